@@ -7,11 +7,11 @@
 #include "base/encoding.h"
 #include "base/lines.h"
 #include "base/number.h"
+#include "base/quantities.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/sampling.h"
-#include "launch/quantities.h"
 #include "monitor/exposition.h"
 #include "system/files.h"
 

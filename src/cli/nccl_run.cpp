@@ -3,12 +3,12 @@
 #include <memory>
 
 #include "base/number.h"
+#include "base/quantities.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/nccl_input.h"
 #include "cli/output.h"
 #include "collective/run.h"
-#include "launch/quantities.h"
 #include "system/files.h"
 
 namespace strata {

@@ -6,7 +6,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "submit/pods.h"
+#include "layers/scheduler/formats/pods.h"
 
 namespace strata {
 namespace {

@@ -5,9 +5,9 @@
 
 #include "base/hostlist.h"
 #include "base/number.h"
+#include "base/quantities.h"
 #include "base/text.h"
 #include "launch/description.h"
-#include "launch/quantities.h"
 #include "layers/scheduler/formats/shell_lexer.h"
 
 namespace strata {

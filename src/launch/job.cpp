@@ -7,9 +7,9 @@
 
 #include "base/hostlist.h"
 #include "base/number.h"
+#include "base/quantities.h"
 #include "base/text.h"
 #include "base/utf8.h"
-#include "launch/quantities.h"
 #include "launch/relion.h"
 #include "launch/writers.h"
 

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
 #include "base/hostlist.h"
+#include "base/quantities.h"
 #include "base/text.h"
 #include "launch/launcher.h"
-#include "launch/quantities.h"
 #include "launch/writers.h"
 
 namespace strata {

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "base/hostlist.h"
+#include "base/quantities.h"
 #include "base/text.h"
 #include "base/yaml_writer.h"
-#include "launch/quantities.h"
 #include "launch/writers.h"
 
 namespace strata {

@@ -8,8 +8,8 @@
 #include "base/hostlist.h"
 #include "base/json.h"
 #include "base/number.h"
+#include "base/quantities.h"
 #include "base/text.h"
-#include "launch/quantities.h"
 #include "layers/scheduler/formats/pbs_listing.h"
 #include "layers/scheduler/formats/workloads.h"
 

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/quantities.h"
 #include "base/text.h"
 #include "launch/launcher.h"
-#include "launch/quantities.h"
 #include "launch/writers.h"
 
 namespace strata {

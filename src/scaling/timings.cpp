@@ -9,10 +9,10 @@
 #include "base/csv.h"
 #include "base/encoding.h"
 #include "base/number.h"
+#include "base/quantities.h"
 #include "base/text.h"
 #include "base/utf8.h"
 #include "catalog/fields.h"
-#include "launch/quantities.h"
 #include "lint/lint.h"
 
 namespace strata {

@@ -7,10 +7,10 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "layers/scheduler/formats/pods.h"
 #include "layers/scheduler/formats/workloads.h"
 #include "lint/lint.h"
 #include "submit/cluster.h"
-#include "submit/pods.h"
 #include "system/files.h"
 
 namespace strata {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/number.h"
+#include "base/quantities.h"
 #include "base/text.h"
-#include "launch/quantities.h"
 #include "layers/scheduler/formats/pbs_listing.h"
 #include "lint/directives.h"
 #include "submit/scheduler.h"

@@ -6,9 +6,9 @@
 
 #include "base/hostlist.h"
 #include "base/number.h"
+#include "base/quantities.h"
 #include "base/text.h"
 #include "base/version.h"
-#include "launch/quantities.h"
 #include "lint/directives.h"
 #include "submit/scheduler.h"
 #include "system/files.h"

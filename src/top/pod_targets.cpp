@@ -5,9 +5,9 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "layers/scheduler/formats/pods.h"
 #include "layers/scheduler/formats/workloads.h"
 #include "submit/cluster.h"
-#include "submit/pods.h"
 #include "top/target.h"
 
 namespace strata {

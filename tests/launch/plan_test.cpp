@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "launch/quantities.h"
+#include "base/quantities.h"
 #include "support/jobs.h"
 
 namespace strata {

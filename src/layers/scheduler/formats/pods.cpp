@@ -1,4 +1,4 @@
-#include "submit/pods.h"
+#include "layers/scheduler/formats/pods.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "launch/quantities.h"
+#include "base/quantities.h"
 
 #include <fmt/core.h>
 
