@@ -4,14 +4,13 @@
 
 #include <algorithm>
 
-#include "base/encoding.h"
-#include "base/lines.h"
 #include "base/number.h"
 #include "base/quantities.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/sampling.h"
+#include "cli/secret_file.h"
 #include "monitor/exposition.h"
 #include "system/files.h"
 
@@ -37,31 +36,13 @@ struct Arguments {
   bool list_metrics = false;
 };
 
-Result<std::string> read_token(const std::string& path) {
-  const auto bytes = read_file(path, 65536);
-  if (!bytes) return failure(fmt::format("{}: {}", path, bytes.error().message));
-  auto stream = ByteStream::of(*bytes);
-  std::optional<ByteStream> decoded;
-  if (auto decoder = utf16_decoder_for(stream)) decoded.emplace(std::move(*decoder));
-  LineSplitter lines(decoded ? *decoded : stream);
-  std::string token;
-  while (const TextLine* line = lines.next()) {
-    if (trim(line->text).empty()) continue;
-    if (!token.empty())
-      return failure(fmt::format("{}:{}: a token is one line", path, line->number));
-    token = trim(line->text);
-  }
-  if (token.empty()) return failure(path + ": it holds no token; `openssl rand -hex 32` makes one");
-  return token;
-}
-
 Result<void> set_access(const Arguments& given, AgentOptions& options) {
   if (given.certificate.empty() != given.key.empty())
     return failure("--tls-cert and --tls-key go together");
   if (given.no_auth && !given.token_file.empty())
     return failure("--no-auth does not go with --token-file");
   if (!given.token_file.empty()) {
-    const auto token = read_token(given.token_file);
+    const auto token = read_secret(given.token_file, "token", "`openssl rand -hex 32` makes one");
     if (!token) return pass_on(token);
     options.access.token = *token;
   }

@@ -13,11 +13,11 @@
 
 #include "base/json.h"
 #include "base/number.h"
+#include "base/query_string.h"
 #include "base/text.h"
 #include "history/recording.h"
 #include "layers/node/probes/host.h"
 #include "monitor/history.h"
-#include "monitor/query_string.h"
 #include "monitor/sampler.h"
 #include "system/local_socket.h"
 #include "system/process.h"

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "history/store.h"
+#include "history/time_series.h"
 #include "monitor/snapshot.h"
 
 namespace strata {
@@ -13,16 +14,6 @@ struct SeriesQuery {
   double since = 0;
   double until = 0;
   double step = 1;
-};
-
-struct TimeSeries {
-  struct Point {
-    double time = 0;
-    double value = 0;
-  };
-  std::string name;
-  std::string labels;
-  std::vector<Point> points;
 };
 
 // Adds what is worth keeping of a snapshot to a stream, as one row.

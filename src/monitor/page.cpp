@@ -6,11 +6,11 @@
 #include <cmath>
 
 #include "base/number.h"
+#include "base/query_string.h"
 #include "base/text.h"
 #include "base/timestamp.h"
 #include "monitor/attribution.h"
 #include "monitor/plots.h"
-#include "monitor/query_string.h"
 #include "report/html.h"
 
 namespace strata {

@@ -9,11 +9,11 @@
 #include "base/base64.h"
 #include "base/json.h"
 #include "base/number.h"
+#include "base/query_string.h"
 #include "base/text.h"
 #include "monitor/exposition.h"
 #include "monitor/job_recording.h"
 #include "monitor/page.h"
-#include "monitor/query_string.h"
 #include "system/users.h"
 
 namespace strata {

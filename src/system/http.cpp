@@ -15,11 +15,9 @@
 #include <boost/beast/http/parser.hpp>
 #include <boost/beast/http/read.hpp>
 #include <boost/beast/http/status.hpp>
-#include <boost/beast/http/string_body.hpp>
 #include <list>
 #include <thread>
 
-#include "base/limits.h"
 #include "base/number.h"
 #include "base/text.h"
 
@@ -314,7 +312,7 @@ Result<void> HttpServer::listen_on_socket(const std::string& path) {
   if (path.size() >= sizeof(sockaddr_un::sun_path))
     return failure(path + ": the path of a socket has at most 107 bytes");
   const asio::local::stream_protocol::endpoint endpoint(path);
-  struct stat about{};
+  struct stat about {};
   if (lstat(path.c_str(), &about) == 0 && S_ISSOCK(about.st_mode) && !state_->is_served(endpoint))
     unlink(path.c_str());
   const mode_t mask = umask(0111);
@@ -340,46 +338,6 @@ bool is_loopback(const std::string& host) {
   Code error;
   return lower(host) == "localhost" ||
          (asio::ip::make_address(host, error).is_loopback() && !error);
-}
-
-Result<std::string> http_get(const std::string& url, double seconds) {
-  std::string_view rest = url;
-  consume(rest, "http://");
-  const std::string authority(before(rest, "/"));
-  const auto server = parse_host_and_port(authority);
-  if (!server) return failure(url + ": only http://HOST:PORT/PATH is fetched");
-  const std::string request = fmt::format(
-      "GET /{} HTTP/1.1\r\nHost: {}\r\nConnection: close\r\n\r\n", after(rest, "/"), authority);
-
-  asio::io_context context(1);
-  Code error;
-  const auto addresses = asio::ip::tcp::resolver(context).resolve(
-      server->host, std::to_string(server->port.value_or(80)),
-      asio::ip::resolver_base::numeric_service, error);
-  Wire wire{Socket(context.get_executor())};
-  boost::beast::flat_buffer buffer;
-  http::response_parser<http::string_body> parser;
-  parser.body_limit(limits::kDocumentBytes);
-  const auto deadline = std::chrono::steady_clock::now() +
-                        std::chrono::milliseconds(static_cast<std::int64_t>(seconds * 1000));
-  const Wire::Done note = [&](Code outcome, std::size_t) { error = outcome; };
-  const auto finish = [&] {
-    error = asio::error::timed_out;
-    context.restart();
-    context.run_until(deadline);
-    return !error;
-  };
-  for (const auto& address : addresses) {
-    wire.socket = Socket(context.get_executor());
-    wire.socket.async_connect(address.endpoint(), [&](Code outcome) { error = outcome; });
-    if (finish()) break;
-  }
-  if (!error) asio::async_write(wire, asio::buffer(request), note);
-  if (!error && finish()) http::async_read(wire, buffer, parser, note);
-  if (error || !finish()) return failure(fmt::format("{}: {}", url, error.message()));
-  if (parser.get().result_int() != 200)
-    return failure(fmt::format("{}: status {}", url, parser.get().result_int()));
-  return std::move(parser.get().body());
 }
 
 bool is_same_secret(std::string_view a, std::string_view b) {

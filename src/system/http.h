@@ -64,9 +64,6 @@ class HttpServer {
   std::unique_ptr<State> state_;
 };
 
-// The body of a plain HTTP page, if its status is 200.
-Result<std::string> http_get(const std::string& url, double seconds);
-
 // Takes as long wherever they differ.
 bool is_same_secret(std::string_view a, std::string_view b);
 

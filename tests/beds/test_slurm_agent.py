@@ -7,10 +7,9 @@ from pathlib import Path
 import pytest
 from hosts import wait_until
 from jobs import PROGRAMS, Workspace
+from metrics_servers import prometheus
 from slurm import slurm
 
-SCRAPING = "global: {scrape_interval: 1s}\n"
-SCRAPING += "scrape_configs: [{job_name: strata, static_configs: [{targets: ['127.0.0.1:19743']}]}]"
 # Slurm numbers GPUs by their device files, whose order here is not the driver's.
 MINORS = [2, 3, 0, 1]
 
@@ -25,21 +24,12 @@ def bed():
         links += f" && mount -B table /proc/1/mounts && mkdir -p node{hosts.folder}"
         hosts.shell("n1", f"{links} && cp gres.conf node{hosts.folder}")
         hosts.start("n1", os.environ["STRATA"], "agent", "--root=node", "--state-dir=history")
-        (hosts.folder / "scraping.yml").write_text(SCRAPING)
-        options = ["--config.file=scraping.yml", "--storage.tsdb.path=tsdb"]
-        hosts.start("n1", "prometheus", *options, "--web.listen-address=127.0.0.1:9090")
-        yield hosts
+        with prometheus(hosts.folder, ["127.0.0.1:19743"], on=(hosts, "n1")) as hosts.prometheus:
+            yield hosts
 
 
 def query(bed, expression, *labels):
-    """Each result's value, by its values of `labels`."""
-    curl = ["curl", "-s", "--noproxy", "*", "--data-urlencode", f"query={expression}"]
-    reply = bed.run("n1", *curl, "http://127.0.0.1:9090/api/v1/query").stdout
-    results = json.loads(reply)["data"]["result"] if reply.startswith("{") else []
-    return {
-        "/".join(one["metric"].get(label, "") for label in labels): float(one["value"][1])
-        for one in results
-    }
+    return bed.prometheus.query(expression, *labels)
 
 
 def train(bed, account, gpus, batch_bytes, how):

@@ -9,7 +9,7 @@
 #include "base/json.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "system/http.h"
+#include "system/http_client.h"
 #include "system/process.h"
 
 namespace strata {

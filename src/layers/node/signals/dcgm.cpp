@@ -3,7 +3,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "layers/node/signals/sources.h"
-#include "system/http.h"
+#include "system/http_client.h"
 
 namespace strata {
 namespace {

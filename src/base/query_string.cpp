@@ -1,4 +1,4 @@
-#include "monitor/query_string.h"
+#include "base/query_string.h"
 
 #include <fmt/core.h>
 
