@@ -50,6 +50,7 @@ Command scale_report_command();
 Command top_command();
 Command agent_command();
 Command record_command();
+std::vector<Command> deploy_commands();
 
 // Parses the arguments and runs the command that they name. Returns the exit status.
 int run_command_line(const std::vector<Command>& commands, int argc, char** argv);

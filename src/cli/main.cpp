@@ -12,12 +12,13 @@ int main(int argc, char** argv) {
     if (argc == 3 && argv[1] == kNvmlHelper) return run_nvml_helper(argv[2]);
     if (argc >= 2 && argv[1] == kWatchNode) return run_watcher({argv + 2, argv + argc});
     if (argc >= 2 && argv[1] == kWitness) return run_witness({argv + 2, argv + argc});
-    return run_command_line(
+    std::vector<Command> commands(
         {inventory_command(), check_command(), capture_command(), job_write_command(),
          job_lint_command(), job_submit_command(), nccl_write_command(), nccl_run_command(),
          nccl_judge_command(), scale_run_command(), scale_report_command(), top_command(),
-         record_command(), agent_command(), diagnose_command(), read_command(), explain_command()},
-        argc, argv);
+         record_command(), agent_command(), diagnose_command(), read_command(), explain_command()});
+    for (Command& one : deploy_commands()) commands.push_back(std::move(one));
+    return run_command_line(commands, argc, argv);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "strata: internal error: %s\n", error.what());
     return kExitNoVerdict;
