@@ -9,10 +9,13 @@
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/output.h"
+#include "cli/prometheus_input.h"
 #include "cli/sampling.h"
+#include "cli/scraped_target.h"
 #include "cli/site.h"
 #include "cli/top_target.h"
 #include "inquest/dossier.h"
+#include "inquest/scraped_inquest.h"
 #include "system/files.h"
 
 namespace strata {
@@ -26,6 +29,7 @@ struct Arguments {
   std::string window;
   std::string timeout;
   InquestOptions inquest;
+  PrometheusInput prometheus;
   Site site;
   Output output;
 };
@@ -38,6 +42,8 @@ Result<void> check_options(Arguments& arguments) {
     return failure(fmt::format("--via takes ssh, srun or kubectl, not \"{}\"", inquest.reach.via));
   if (arguments.job.empty() && !(arguments.bundle + arguments.window + inquest.reach.via).empty())
     return failure("--save, --window and --via go with --job");
+  if (arguments.job.empty() && arguments.prometheus.is_given())
+    return failure("--prometheus goes with --job");
   if (holds_data(arguments.bundle) && !arguments.output.is_forced())
     return failure(arguments.bundle + " exists; --force replaces it");
   return set_seconds("--window", arguments.window, inquest.look_seconds)
@@ -58,30 +64,58 @@ Result<JobRecord> find_job(Arguments& arguments, const Catalog& catalog) {
   });
 }
 
+Result<Report> diagnose_dossier(Arguments& arguments, const JobRecord& job, Dossier dossier,
+                                const Catalog& catalog, DiagnosisOptions options) {
+  const std::vector<std::string>& named = arguments.input.paths();
+  dossier.paths.insert(dossier.paths.end(), named.begin(), named.end());
+  auto evidence = arguments.input.read(options_for_diagnosis(), dossier.paths, dossier.fetched);
+  if (!evidence) return pass_on(evidence);
+  add_job_to_evidence(*evidence, job, dossier);
+  options.is_running = !job.status.ended();
+  Report report = diagnose(std::move(*evidence), catalog, std::move(options));
+  if (arguments.bundle.empty()) return report;
+  const std::string folder = "job-" + replace_all(arguments.job, "/", "-");
+  const auto saved = write_file(arguments.bundle, bundle_of(dossier, folder, report.skipped));
+  if (!saved) return failure(fmt::format("{}: {}", arguments.bundle, saved.error().message));
+  report.paragraphs.push_back({"Saved", arguments.bundle});
+  return report;
+}
+
+Result<Report> no_verdict_for(const Error& error) {
+  if (error.kind != Error::Kind::system) return tl::unexpected(error);
+  return Report{.command = "diagnose", .headline = error.message};
+}
+
 Result<Report> diagnose_job(Arguments& arguments, const Catalog& catalog,
                             DiagnosisOptions options) {
   const auto job = find_job(arguments, catalog);
-  if (!job && job.error().kind != Error::Kind::system) return pass_on(job);
-  if (!job) return Report{.command = "diagnose", .headline = job.error().message};
-  Report report{.command = "diagnose",
-                .headline = fmt::format("Job {} has not started", arguments.job)};
+  if (!job) return no_verdict_for(job.error());
+  Result<Report> report = Report{.command = "diagnose",
+                                 .headline = fmt::format("Job {} has not started", arguments.job)};
   if (job->status.phase != JobStatus::Phase::pending) {
-    Dossier dossier = collect_dossier(*job, arguments.inquest);
-    const std::vector<std::string>& named = arguments.input.paths();
-    dossier.paths.insert(dossier.paths.end(), named.begin(), named.end());
-    auto evidence = arguments.input.read(options_for_diagnosis(), dossier.paths, dossier.fetched);
-    if (!evidence) return pass_on(evidence);
-    add_job_to_evidence(*evidence, *job, dossier);
-    options.is_running = !job->status.ended();
-    report = diagnose(std::move(*evidence), catalog, options);
-    if (!arguments.bundle.empty()) {
-      const std::string folder = "job-" + replace_all(arguments.job, "/", "-");
-      const auto saved = write_file(arguments.bundle, bundle_of(dossier, folder, report.skipped));
-      if (!saved) return failure(fmt::format("{}: {}", arguments.bundle, saved.error().message));
-      report.paragraphs.push_back({"Saved", arguments.bundle});
-    }
+    report = diagnose_dossier(arguments, *job, collect_dossier(*job, arguments.inquest), catalog,
+                              std::move(options));
   }
-  add_job_record(report, *job);
+  if (report) add_job_record(*report, *job);
+  return report;
+}
+
+Result<Report> diagnose_scraped_job(Arguments& arguments, const Catalog& catalog,
+                                    DiagnosisOptions options) {
+  const auto server = arguments.prometheus.open();
+  if (!server) return pass_on(server);
+  std::optional<JobRecord> record;
+  if (is_digit(arguments.job[0])) {
+    auto found = find_job_record(arguments.job, catalog);
+    if (found && found->status.phase != JobStatus::Phase::pending) record = std::move(*found);
+  }
+  auto inquest = ask_server(*server, scraped_id_of(arguments.job, arguments.inquest.reach.kube),
+                            std::move(record));
+  if (!inquest) return no_verdict_for(inquest.error());
+  auto report =
+      diagnose_dossier(arguments, inquest->record, collect_dossier(*inquest, arguments.inquest),
+                       catalog, std::move(options));
+  if (report) add_scraped_job(*report, *inquest);
   return report;
 }
 
@@ -94,6 +128,8 @@ Result<Report> answer(Arguments& arguments) {
     if (!other) return pass_on(other);
     options.other = std::move(*other);
   }
+  if (arguments.prometheus.is_given())
+    return diagnose_scraped_job(arguments, site->catalog, std::move(options));
   if (!arguments.job.empty()) return diagnose_job(arguments, site->catalog, std::move(options));
   return arguments.input.read(options_for_diagnosis()).map([&](Evidence evidence) {
     return diagnose(std::move(evidence), site->catalog, std::move(options));
@@ -115,6 +151,7 @@ Command diagnose_command() {
                   .summary = "Say what broke, hangs or slows a job, in which layer, and what to do",
                   .examples =
                       "  strata diagnose --job 4711 --save ticket.tar.gz\n"
+                      "  strata diagnose --job 4711 --prometheus http://prometheus:9090\n"
                       "  strata diagnose logs/ gpu017.dmesg --html report.html\n"
                       "  strata diagnose strata-4711 --compare strata-4650",
                   .run = [arguments] { return run(*arguments); }};
@@ -137,6 +174,7 @@ Command diagnose_command() {
        {"--namespace", "NAME", "As in kubectl", &reach.kube.name_space},
        {"--context", "NAME", "As in kubectl", &reach.kube.context},
        {"--kubeconfig", "FILE", "As in kubectl", &reach.kube.kubeconfig}});
+  arguments->prometheus.add_options(command.options);
   arguments->output.add_options(command.options);
   command.options.push_back(arguments->output.strict_option());
   arguments->site.add_options(command.options);

@@ -6,7 +6,9 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "cli/prometheus_input.h"
 #include "cli/sampling.h"
+#include "cli/scraped_target.h"
 #include "cli/site.h"
 #include "cli/top_target.h"
 #include "remote/payload.h"
@@ -27,6 +29,7 @@ struct Arguments {
   std::string window;
   std::string interval;
   std::string timeout;
+  PrometheusInput prometheus;
   Site site;
   Output output;
 };
@@ -52,11 +55,32 @@ Result<TopRequest> request_of(const Arguments& arguments) {
   });
 }
 
+Result<int> run_scraped(const Arguments& arguments, const TopRequest& request,
+                        const Catalog& catalog, const Board::Options& board, bool is_live) {
+  bool is_shown = false;
+  const auto report = arguments.prometheus.open()
+                          .and_then([&](const Prometheus& server) {
+                            return choose_scraped_target(server, request);
+                          })
+                          .and_then([&](ScrapedWatch watch) {
+                            watch.board = board;
+                            is_shown = is_live && watch.job.is_running;
+                            return is_shown
+                                       ? watch_scraped_live(watch, catalog, output_terminal().color)
+                                       : watch_scraped_once(watch, catalog);
+                          });
+  if (!report && report.error().kind != Error::Kind::system) return pass_on(report);
+  if (!report)
+    return arguments.output.deliver({.command = "top", .headline = report.error().message});
+  return is_shown && report->result["ended"].is_null() ? kExitPass
+                                                       : arguments.output.deliver(*report);
+}
+
 Result<int> run(const Arguments& arguments) {
   const Output& output = arguments.output;
   const bool is_live = !arguments.once && !output.wants_documents() && Screen::is_possible();
   SessionOptions options;
-  if (!is_live) options.board.window_seconds = kOnceSeconds;
+  if (!is_live && !arguments.prometheus.is_given()) options.board.window_seconds = kOnceSeconds;
   for (const auto& checked :
        {output.check_targets(),
         set_seconds("--window", arguments.window, options.board.window_seconds),
@@ -68,6 +92,9 @@ Result<int> run(const Arguments& arguments) {
   auto request = site.and_then([&](auto&&) { return request_of(arguments); });
   if (!request) return pass_on(request);
   request->may_ask = !output.is_json() && Screen::is_possible();
+  options.board.waive = [&](Finding& finding) { site->config.waive(finding, site->today); };
+  if (arguments.prometheus.is_given())
+    return run_scraped(arguments, *request, site->catalog, options.board, is_live);
   const auto target = choose_target(*request);
   if (!target && target.error().kind != Error::Kind::system) return pass_on(target);
   if (!target) return output.deliver({.command = "top", .headline = target.error().message});
@@ -76,7 +103,6 @@ Result<int> run(const Arguments& arguments) {
   options.links.reach.limits.seconds = options.patience_seconds;
   options.links.path = request->root;
   options.board.silence_seconds += 3 * options.links.interval_seconds;
-  options.board.waive = [&](Finding& finding) { site->config.waive(finding, site->today); };
   if (!target->scheduler.empty() && !request->reach.via.empty())
     options.is_running = [&] { return is_still_running(*target, request->reach.kube); };
   if (!is_live) return output.deliver(watch_once(*target, site->catalog, options));
@@ -97,6 +123,7 @@ Command top_command() {
       .examples =
           "  strata top\n"
           "  strata top --job 4711 --once --window 60\n"
+          "  strata top --job 4711 --prometheus http://prometheus:9090\n"
           "  strata top --job jobset/train --namespace team-a",
       .options = {{"ID", "", "The same as --job", &arguments->ids},
                   {"-j,--job", "ID",
@@ -127,6 +154,7 @@ Command top_command() {
           return arguments->output.give_up("top", error);
         });
       }};
+  arguments->prometheus.add_options(command.options);
   arguments->site.add_options(command.options);
   arguments->output.add_options(command.options);
   return command;

@@ -28,33 +28,8 @@ Result<std::vector<Target>> find_jobs(const std::string& scheduler, const std::s
 std::string line_of(const Target& job) {
   std::set<std::string> names;
   for (const Place& place : job.places) names.insert(place.name);
-  return printable(fmt::format("{} on {}", title_of(job), clip(compress_hostlist(names), 50)));
-}
-
-Result<Target> choose_among(std::vector<Target> jobs, bool may_ask) {
-  if (jobs.size() == 1) return jobs[0];
-  const std::size_t count = jobs.size();
-  jobs.resize(std::min(count, kMostListed));
-  std::string list;
-  for (std::size_t i = 0; i < jobs.size(); ++i)
-    list +=
-        may_ask ? fmt::format("\n{:3}  {}", i + 1, line_of(jobs[i])) : "\n  " + line_of(jobs[i]);
-  if (count > jobs.size()) list += fmt::format("\n  and {} more", count - jobs.size());
-  if (!may_ask)
-    return failure(fmt::format("{} jobs are running; choose one with --job{}", count, list));
-  fmt::print(stderr, "{} jobs are running:{}\n", count, list);
-  for (std::array<char, 256> typed{};;) {
-    fmt::print(stderr, "Which one (1-{}, or its id)? ", jobs.size());
-    if (std::fgets(typed.data(), typed.size(), stdin) == nullptr)
-      return failure("no job was chosen");
-    const std::string_view answer = trim(before(typed.data(), "\n"));
-    if (const auto place = parse_integer<std::size_t>(answer).value_or(0);
-        place >= 1 && place <= jobs.size())
-      return jobs[place - 1];
-    if (const auto named = std::ranges::find(jobs, answer, &Target::id); named != jobs.end())
-      return *named;
-    if (answer == "q") return failure("no job was chosen");
-  }
+  return printable(title_of(job) +
+                   (names.empty() ? "" : " on " + clip(compress_hostlist(names), 50)));
 }
 
 Target machines_of(TopRequest& request) {
@@ -122,6 +97,32 @@ std::string wanted_id(const TopRequest& request, const std::string& scheduler) {
 }
 
 }  // namespace
+
+Result<Target> choose_among(std::vector<Target> jobs, bool may_ask) {
+  if (jobs.size() == 1) return jobs[0];
+  const std::size_t count = jobs.size();
+  jobs.resize(std::min(count, kMostListed));
+  std::string list;
+  for (std::size_t i = 0; i < jobs.size(); ++i)
+    list +=
+        may_ask ? fmt::format("\n{:3}  {}", i + 1, line_of(jobs[i])) : "\n  " + line_of(jobs[i]);
+  if (count > jobs.size()) list += fmt::format("\n  and {} more", count - jobs.size());
+  if (!may_ask)
+    return failure(fmt::format("{} jobs are running; choose one with --job{}", count, list));
+  fmt::print(stderr, "{} jobs are running:{}\n", count, list);
+  for (std::array<char, 256> typed{};;) {
+    fmt::print(stderr, "Which one (1-{}, or its id)? ", jobs.size());
+    if (std::fgets(typed.data(), typed.size(), stdin) == nullptr)
+      return failure("no job was chosen");
+    const std::string_view answer = trim(before(typed.data(), "\n"));
+    if (const auto place = parse_integer<std::size_t>(answer).value_or(0);
+        place >= 1 && place <= jobs.size())
+      return jobs[place - 1];
+    if (const auto named = std::ranges::find(jobs, answer, &Target::id); named != jobs.end())
+      return *named;
+    if (answer == "q") return failure("no job was chosen");
+  }
+}
 
 Result<Target> choose_target(TopRequest& request) {
   if (request.job.starts_with('-')) return failure("--job takes a job's id");

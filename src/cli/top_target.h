@@ -18,6 +18,9 @@ struct TopRequest {
 // see, and any other that the request is wrong.
 Result<Target> choose_target(TopRequest& request);
 
+// The only one, or the one that the user names when asked.
+Result<Target> choose_among(std::vector<Target> jobs, bool may_ask);
+
 // False only if the scheduler says so.
 bool is_still_running(const Target& job, const KubeOptions& kube);
 

@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "history/prometheus_answer.h"
+#include "system/process.h"
 
 namespace strata {
 namespace {
@@ -28,6 +29,23 @@ std::string form_of(std::string_view query) {
 
 std::string as_seconds(std::int64_t milliseconds) {
   return fmt::format("{:.3f}", static_cast<double>(milliseconds) / 1000);
+}
+
+// Before it had `latency_offset`, VictoriaMetrics put an older value in place of each of the last
+// 30 s, unless the step was a minute or the range went on into the future. In milliseconds.
+std::int64_t end_to_ask_for(std::int64_t end, std::int64_t step) {
+  const std::int64_t age = std::llround(seconds_since_1970() * 1000) - end;
+  if (step >= 60000 || age > 40000) return end;
+  return end + std::max<std::int64_t>((((age + 5000) / step) + 2) * step, 0);
+}
+
+void cut_after(std::int64_t milliseconds, std::vector<TimeSeries>& all) {
+  for (TimeSeries& series : all) {
+    std::erase_if(series.points, [&](const auto& point) {
+      return std::llround(point.time * 1000) > milliseconds;
+    });
+  }
+  std::erase_if(all, [](const TimeSeries& series) { return series.points.empty(); });
 }
 
 // In the words of Prometheus, VictoriaMetrics, Thanos and Mimir.
@@ -134,10 +152,13 @@ Result<std::vector<TimeSeries>> Prometheus::range(std::string_view query, double
   Splicer splicer;
   for (std::int64_t first = std::llround(start * 1000); first <= last;) {
     const std::int64_t points = std::min(((last - first) / stride) + 1, most);
+    const std::int64_t wanted = first + ((points - 1) * stride);
+    const std::int64_t asked = end_to_ask_for(wanted, stride);
     auto part = ask("/api/v1/query_range",
                     fmt::format("{}&start={}&end={}&step={}", form_of(query), as_seconds(first),
-                                as_seconds(first + ((points - 1) * stride)), as_seconds(stride)));
+                                as_seconds(asked), as_seconds(stride)));
     if (part) {
+      if (asked > wanted) cut_after(wanted, *part);
       splicer.add(std::move(*part));
       first += points * stride;
     } else if (part.error().kind == Error::Kind::limit && points > 1) {

@@ -9,6 +9,18 @@
 #include "base/utf8.h"
 
 namespace strata {
+namespace {
+
+std::string as_pattern(std::string_view text) {
+  std::string pattern;
+  for (const char c : text) {
+    if (contains(R"(\.+*?()|[]{}^$)", {&c, 1})) pattern += '\\';
+    pattern += c;
+  }
+  return pattern;
+}
+
+}  // namespace
 
 std::string promql_string(std::string_view text) {
   std::string quoted = "\"";
@@ -31,15 +43,15 @@ std::string promql_equals(std::string_view label, std::string_view value) {
 
 std::string promql_one_of(std::string_view label, const std::vector<std::string>& values) {
   if (values.size() == 1) return promql_equals(label, values[0]);
+  if (values.empty()) return promql_equals(label, "");
   std::string pattern;
-  for (const std::string& value : values) {
-    if (&value != values.data()) pattern += '|';
-    for (const char c : value) {
-      if (std::string_view(R"(\.+*?()|[]{}^$)").find(c) != std::string_view::npos) pattern += '\\';
-      pattern += c;
-    }
-  }
+  for (const std::string& value : values) pattern += as_pattern(value) + '|';
+  pattern.pop_back();
   return fmt::format("{}=~{}", label, promql_string(pattern));
+}
+
+std::string promql_starts_with(std::string_view label, std::string_view prefix) {
+  return fmt::format("{}=~{}", label, promql_string(as_pattern(prefix) + ".*"));
 }
 
 std::string promql_duration(double seconds) {

@@ -10,8 +10,10 @@ namespace strata {
 std::string promql_string(std::string_view text);
 // `label="value"`.
 std::string promql_equals(std::string_view label, std::string_view value);
-// `label=~"a|b"`, which matches these values and no other. `values` must not be empty.
+// `label=~"a|b"`, which matches these values and no other. With none, it matches
+// series without the label.
 std::string promql_one_of(std::string_view label, const std::vector<std::string>& values);
+std::string promql_starts_with(std::string_view label, std::string_view prefix);
 // For a range or an offset: "90s", "1500ms". At least a millisecond.
 std::string promql_duration(double seconds);
 

@@ -9,7 +9,8 @@
 // What `strata record` writes for one node: a header, a signal stream, and notes of what happened.
 namespace strata {
 
-// Each is one line. `source` is "record", "agent", or "look" for the seconds that `diagnose` takes.
+// Each is one line. `source` is "record", "agent", "prometheus", or "look" for the seconds that
+// `diagnose` takes.
 std::string recording_header(std::string_view node, std::string_view job_id, double time,
                              std::string_view source = "record");
 // `status` is an exit status, or "signal N".

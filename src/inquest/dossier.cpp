@@ -119,7 +119,7 @@ Dossier collect_dossier(const JobRecord& job, InquestOptions options) {
   } else {
     dossier.unseen.push_back({"recordings", "none is in the job's folder; name yours as a PATH"});
   }
-  if (job.target.places.empty()) return dossier;
+  if (job.target.places.empty() || !options.enters_nodes) return dossier;
   if (const std::string why = settle_way(job, options.reach); !why.empty()) {
     dossier.unseen.push_back({"the job's nodes", why});
   } else {
@@ -130,18 +130,20 @@ Dossier collect_dossier(const JobRecord& job, InquestOptions options) {
 
 void add_job_record(Report& report, const JobRecord& job) {
   const JobStatus& status = job.status;
-  std::erase_if(report.paragraphs, [](const Paragraph& one) {
-    return one.label == "Collect" && one.text.starts_with("The ");  // Its output and record.
+  std::erase_if(report.paragraphs, [&](const Paragraph& one) {
+    // Its output and record.
+    return !job.listing.empty() && one.label == "Collect" && one.text.starts_with("The ");
   });
   const std::string nodes = compress_hostlist({status.nodes.begin(), status.nodes.end()});
-  report.paragraphs.insert(
-      report.paragraphs.begin(),
-      {"Job", fmt::format("{} {} {}{}.", job.target.id, status.ended() ? "ended as" : "is",
-                          status.ended() ? status.state : lower(status.state),
-                          nodes.empty() ? "" : " on " + clip(nodes, 80))});
+  const std::string state = status.state.empty() ? "was last seen"
+                            : status.ended()     ? "ended as " + status.state
+                                                 : "is " + lower(status.state);
+  report.paragraphs.insert(report.paragraphs.begin(),
+                           {"Job", fmt::format("{} {}{}.", job.target.id, state,
+                                               nodes.empty() ? "" : " on " + clip(nodes, 80))});
   report.result.add("job", Value::Object{{"id", job.target.id},
                                          {"scheduler", job.target.scheduler},
-                                         {"state", status.state},
+                                         {"state", Value::or_null(status.state)},
                                          {"exit_code", status.exit_code},
                                          {"nodes", Value::array_of(status.nodes)}});
 }

@@ -17,6 +17,7 @@ struct Dossier {
 
 struct InquestOptions {
   Reach reach;  // Without `via`, as the scheduler allows.
+  bool enters_nodes = true;
   double look_seconds = 5;
   std::string agent_socket = "/var/lib/strata/agent.sock";
 };

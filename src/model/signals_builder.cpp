@@ -63,12 +63,23 @@ constexpr auto kSources = std::to_array<Source>({
     {"rank_allreduce_seconds", Meter::rank_allreduce},
 });
 
-Kind kind_without_track(std::string_view name) {
-  if (name == "strata_model_step") return Kind::step;
-  if (name == "strata_model_last_step_age_seconds") return Kind::age;
-  if (name == "strata_model_step_seconds") return Kind::pace;
-  if (name == "strata_model_throughput") return Kind::throughput;
-  return name == "strata_job_start_time_seconds" ? Kind::start : Kind::none;
+// The series that are used, and have no track. Those of no kind say which GPU is whose.
+constexpr auto kOthers = std::to_array<std::pair<std::string_view, Kind>>({
+    {"strata_model_step", Kind::step},
+    {"strata_model_last_step_age_seconds", Kind::age},
+    {"strata_model_step_seconds", Kind::pace},
+    {"strata_model_throughput", Kind::throughput},
+    {"strata_job_start_time_seconds", Kind::start},
+    {"strata_gpu_info", Kind::none},
+    {"strata_job_gpu_info", Kind::none},
+    {"strata_rank_gpu_info", Kind::none},
+});
+
+std::optional<Kind> kind_without_track(std::string_view name) {
+  for (const auto& [other, kind] : kOthers) {
+    if (other == name) return kind;
+  }
+  return std::nullopt;
 }
 
 const Source* source_of(std::string_view name) {
@@ -142,8 +153,15 @@ std::vector<std::size_t> spread(const std::vector<Item>& items, std::size_t exac
 }  // namespace
 
 bool is_metered(std::string_view name) {
-  return source_of(name) != nullptr || kind_without_track(name) != Kind::none ||
-         is_one_of(name, {"strata_gpu_info", "strata_job_gpu_info", "strata_rank_gpu_info"});
+  return source_of(name) != nullptr || kind_without_track(name);
+}
+
+std::vector<std::string> metered_series() {
+  std::vector<std::string> names;
+  names.reserve(kSources.size() + kOthers.size());
+  for (const Source& source : kSources) names.push_back("strata_" + std::string(source.name));
+  for (const auto& [name, kind] : kOthers) names.emplace_back(name);
+  return names;
 }
 
 void SignalsBuilder::note_gpus(std::string_view name, std::string_view labels) {
@@ -158,7 +176,7 @@ void SignalsBuilder::note_gpus(std::string_view name, std::string_view labels) {
 SignalsBuilder::Tap SignalsBuilder::tap(std::string_view name, std::string_view labels) {
   if (name.ends_with("gpu_info")) note_gpus(name, labels);
   const Source* source = source_of(name);
-  if (source == nullptr) return {kind_without_track(name)};
+  if (source == nullptr) return {kind_without_track(name).value_or(Kind::none)};
   const auto meter = refine(source->meter, labels);
   if (!meter || !label_in(labels, "mig_instance").empty() || places_.size() >= kMostTracks)
     return {};

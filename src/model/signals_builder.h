@@ -14,6 +14,7 @@ namespace strata {
 
 // Whether a diagnosis uses the series of this name.
 bool is_metered(std::string_view name);
+std::vector<std::string> metered_series();
 
 // Makes NodeSignals of one job's rows of readings.
 class SignalsBuilder {

@@ -85,9 +85,16 @@ std::pair<int, double> badness_of(const JudgedNode& node) {
 void conclude(const Target& target, JudgedJob& judged) {
   std::set<std::string> unseen;
   std::size_t ranks = 0;
+  std::size_t gpus = 0;
+  bool is_scraped = false;
   for (const JudgedNode& node : judged.nodes) {
-    if (!node.unseen.empty()) unseen.insert(node.state->place.name);
-    if (node.unseen.empty()) ranks += node.view()->ranks.size();
+    if (!node.unseen.empty()) {
+      unseen.insert(node.state->place.name);
+      continue;
+    }
+    ranks += node.view()->ranks.size();
+    gpus += node.view()->gpus.size();
+    is_scraped = node.view()->is_scraped;
   }
   judged.verdict = verdict_of(judged.findings);
   if (judged.verdict != Verdict::pass) {
@@ -97,6 +104,12 @@ void conclude(const Target& target, JudgedJob& judged) {
     const auto first =
         std::ranges::find_if(judged.nodes, [](auto& one) { return !one.unseen.empty(); });
     judged.headline = fmt::format("No verdict on {}: {}", name_of_nodes(unseen), first->unseen);
+  } else if (is_scraped && gpus == 0) {
+    judged.verdict = Verdict::unknown;
+    judged.headline = "The job has no GPU, and metrics do not show where its ranks sit";
+  } else if (is_scraped) {
+    judged.headline = fmt::format("No fault in the use of {} on {}; cores were not seen",
+                                  counted(gpus, "GPU"), counted(judged.nodes.size(), "node"));
   } else if (ranks == 0) {
     judged.verdict = target.scheduler.empty() ? Verdict::pass : Verdict::unknown;
     judged.headline = target.scheduler.empty()
@@ -157,7 +170,8 @@ void Board::take_view(const std::string& place, NodeView view, double now) {
   const auto node =
       std::ranges::find(nodes_, place, [](const NodeState& one) { return one.place.name; });
   if (node == nodes_.end()) return;
-  if (!target_.scheduler.empty()) apply_grant(view, node->place.cpus, node->place.gpus);
+  if (!target_.scheduler.empty() && !view.is_scraped)
+    apply_grant(view, node->place.cpus, node->place.gpus);
   take_progress(view, now);
   node->heard_at = now;
   empty_.erase(place);
@@ -225,7 +239,7 @@ JudgedNode Board::judge_node(const NodeState& node, bool job_uses_gpus, double n
   } else if (const auto stuck = std::ranges::find(view->skipped, "processes", &Skipped::what);
              stuck != view->skipped.end()) {
     judged.unseen = "its processes cannot be read: " + stuck->why;
-  } else if (!node.lost.empty() && !is_deserted()) {
+  } else if (!node.lost.empty() && (view->is_scraped || !is_deserted())) {
     judged.unseen = node.lost;
   }
   if (!judged.unseen.empty()) return judged;
@@ -273,6 +287,10 @@ std::vector<Skipped> Board::blind_spots(const std::vector<JudgedNode>& nodes) co
     }
     const NodeView& view = *node.view();
     for (const Skipped& one : view.skipped) note(one.what, one.why);
+    if (view.is_scraped) {
+      note("cores, threads and MPS", "metrics do not hold them; run top without --prometheus");
+      continue;
+    }
     if (view.gpus.empty() && view.granted_gpus > 0) note("GPUs", "no driver shows them");
     if (node.state->window.has_seen_gpu_used() &&
         std::ranges::all_of(view.ranks, [](const RankView& rank) { return rank.gpus.empty(); }))

@@ -118,6 +118,12 @@ std::optional<double> NodeView::figure(std::string_view key) const {
   return found == figures.end() ? std::nullopt : std::optional(found->second);
 }
 
+bool NodeView::is_vacant() const {
+  if (!ranks.empty() || !is_scraped) return ranks.empty();
+  return !(figure("job_cpu_cores") >= 0.1) &&
+         std::ranges::none_of(gpus, [](const GpuView& gpu) { return gpu.processes() > 0; });
+}
+
 bool NodeView::is_pinned(const RankView& rank) const {
   return !rank.cpus.empty() && std::ssize(rank.cpus) < capacity;
 }

@@ -1,4 +1,5 @@
 #pragma once
+#include <array>
 #include <map>
 #include <optional>
 #include <set>
@@ -11,6 +12,16 @@
 namespace strata {
 
 using CpuSet = std::set<int>;
+
+// The series whose sums over all devices are shown as rates.
+inline constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kRateFigures = {{
+    {"strata_network_sent_bytes_total", "network_sent_bytes_per_second"},
+    {"strata_network_received_bytes_total", "network_received_bytes_per_second"},
+    {"strata_storage_read_bytes_total", "storage_read_bytes_per_second"},
+    {"strata_storage_written_bytes_total", "storage_written_bytes_per_second"},
+    {"strata_job_read_bytes_total", "job_read_bytes_per_second"},
+    {"strata_job_written_bytes_total", "job_written_bytes_per_second"},
+}};
 
 // A process that does the job's work, with those that it started.
 struct RankView {
@@ -31,6 +42,7 @@ struct RankView {
   bool rests_gpus = false;  // RELION with --gpu, which uses them only in some phases.
   std::string plan;         // As launch/outline.h has it.
   CpuSet planned_cpus;
+  std::optional<int> cpu_count;  // In a scraped view, in place of `cpus`.
 
   // "rank 3", or else "pid 4711".
   std::string label() const;
@@ -50,7 +62,12 @@ struct GpuView {
   std::optional<double> memory_total_bytes;
   std::optional<double> watts;
   std::optional<double> limit_watts;
-  std::vector<int> pids;  // All on it, also those that this user cannot see.
+  std::vector<int> pids;       // All on it, also those that this user cannot see.
+  int unlisted_processes = 0;  // In a scraped view, in place of `pids`.
+
+  std::size_t processes() const {
+    return pids.size() + static_cast<std::size_t>(unlisted_processes);
+  }
 };
 
 // What a node says of one job, or of itself, at one time.
@@ -74,8 +91,12 @@ struct NodeView {
   // "step_seconds".
   std::map<std::string, double, std::less<>> figures;
   std::vector<Skipped> skipped;
+  // Made of the agent's metrics, which know no cores, threads or pids, and only numbered ranks.
+  bool is_scraped = false;
 
   std::optional<double> figure(std::string_view key) const;
+  // Whether no process does the job's work.
+  bool is_vacant() const;
   // Whether it may run on only a part of the job's CPUs.
   bool is_pinned(const RankView& rank) const;
   std::set<int> sockets_of(const CpuSet& cpus) const;

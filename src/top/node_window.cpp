@@ -25,20 +25,21 @@ void NodeWindow::add(NodeView view) {
   std::ranges::move(gpu_faults(view), std::back_inserter(moment.faults));
   if (auto fault = departure_from_plan(view)) moment.faults.push_back(std::move(*fault));
   const bool lists_processes =
-      std::ranges::any_of(view.gpus, [](auto& gpu) { return !gpu.pids.empty(); });
+      std::ranges::any_of(view.gpus, [](auto& gpu) { return gpu.processes() > 0; });
   for (const GpuView& gpu : view.gpus) {
     GpuPast& past = gpus_[gpu.index];
     past.had_process |=
-        !gpu.pids.empty() || gpu.utilization > 0 || !gpu.memory_used_bytes ||
+        gpu.processes() > 0 || gpu.utilization > 0 || !gpu.memory_used_bytes ||
         (!lists_processes && gpu.vendor == "nvidia" && gpu.memory_used_bytes > kLoadedBytes);
     past.may_have_worked |= gpu.utilization != 0;
     past.was_busy |= gpu.is_held && gpu.utilization >= kBusyRatio;
     if (gpu.utilization) moment.utilization[gpu.index] = *gpu.utilization;
   }
-  moment.is_vacant = view.ranks.empty();
+  moment.is_vacant = view.is_vacant();
   moment.is_working = std::ranges::any_of(view.ranks, [](const RankView& rank) {
     return rank.busy_threads >= 0.5 || rank.number || !rank.gpus.empty();
   });
+  moment.is_working |= view.is_scraped && !moment.is_vacant;
   latest_ = std::move(view);
   moments_.push_back(std::move(moment));
   while (moments_.size() > kFewestViews && moments_.back().time - moments_[1].time >= longest_)

@@ -67,13 +67,14 @@ std::vector<std::string> node_row(const JudgedNode& node) {
       use = std::min(use.value_or(1), *mean);
     memory = std::max(memory, memory_ratio(*gpu));
   }
-  std::string state = view.ranks.empty() ? "no rank" : "ok";
+  std::string state = view.is_vacant() ? "no rank" : "ok";
   if (node.verdict != Verdict::pass)
     state = std::string(after(node.findings[0].rule, "placement.")) +
             (node.findings.size() > 1 ? " +" : "");
   return {name,
           std::to_string(view.ranks.size()),
-          fmt::format("{:.1f}/{}", cores, view.capacity),
+          fmt::format("{:.1f}{}", view.figure("job_cpu_cores").value_or(cores),
+                      view.is_scraped ? "" : fmt::format("/{}", view.capacity)),
           percent(use),
           percent(memory),
           pair_of(view, "network_received", "network_sent"),
@@ -109,7 +110,8 @@ std::string processes_of(const GpuView& gpu, const NodeView& view) {
   for (const RankView& rank : view.ranks) {
     if (rank.gpus.contains(gpu.index)) ranks.push_back(&rank);
   }
-  if (ranks.empty()) return gpu.pids.empty() ? "none" : fmt::format("{} unknown", gpu.pids.size());
+  if (ranks.empty())
+    return gpu.processes() == 0 ? "none" : fmt::format("{} unknown", gpu.processes());
   return clip(fmt::format("{}: {}", ranks.size(), name_of(ranks)), 20);
 }
 
@@ -121,6 +123,25 @@ std::string numa_of(const RankView& rank) {
       *std::ranges::max_element(rank.numa_bytes, {}, [](const auto& one) { return one.second; });
   return fmt::format("{} {}@{}", short_size(rank.resident_bytes), percent(most.second / all),
                      most.first);
+}
+
+std::string gpus_of(const RankView& rank, const NodeView& view) {
+  std::vector<std::string> gpus;
+  for (const GpuView& gpu : view.gpus) {
+    if (rank.gpus.contains(gpu.index)) gpus.push_back(gpu.label);
+  }
+  if (gpus.empty()) return "-";
+  return gpus.size() > 2 ? fmt::format("{}x", gpus.size()) : join(gpus, ",");
+}
+
+Table scraped_ranks_table(const NodeView& view) {
+  Table table{"", {"Rank", "CPU", "Allowed CPUs", "GPU"}};
+  for (const RankView& rank : view.ranks) {
+    table.rows.push_back({std::to_string(rank.number.value_or(0)), percent(rank.cores),
+                          rank.cpu_count ? std::to_string(*rank.cpu_count) : "-",
+                          gpus_of(rank, view)});
+  }
+  return table;
 }
 
 std::string course_of(const Course& course, std::string text) {
@@ -164,6 +185,7 @@ Table nodes_table(const JudgedJob& judged) {
 
 Table cores_table(const JudgedNode& node, std::size_t columns) {
   constexpr std::size_t kLabelColumns = 12;
+  if (node.view()->is_scraped) return {};
   const std::map<int, char> marks = marks_of(*node.view());
   std::vector<DrawnCore> cores;
   for (const NodeView::Core& core : node.view()->cores) {
@@ -201,22 +223,17 @@ Table gpus_table(const JudgedNode& node) {
 
 Table ranks_table(const JudgedNode& node) {
   const NodeView& view = *node.view();
+  if (view.is_scraped) return scraped_ranks_table(view);
   Table table{"", {"Rank", "PID", "Program", "Busy/thr", "CPU", "CPUs", "Mem@NUMA", "GPU"}};
   int place = 0;
   for (const RankView& rank : view.ranks) {
-    std::vector<std::string> gpus;
-    for (const GpuView& gpu : view.gpus) {
-      if (rank.gpus.contains(gpu.index)) gpus.push_back(gpu.label);
-    }
     table.rows.push_back({fmt::format("{} {}{}", letter_of(place++),
                                       rank.number ? std::to_string(*rank.number) : "-",
                                       node.faulty_pids.contains(rank.pid) ? "!" : ""),
                           std::to_string(rank.pid), rank.program,
                           fmt::format("{:.0f}/{}", rank.busy_threads, rank.threads),
                           percent(rank.cores), clip(compress_ranges(rank.cpus), 13), numa_of(rank),
-                          gpus.empty()      ? "-"
-                          : gpus.size() > 2 ? fmt::format("{}x", gpus.size())
-                                            : join(gpus, ",")});
+                          gpus_of(rank, view)});
   }
   std::ranges::stable_partition(table.rows, [](const auto& row) { return row[0].ends_with('!'); });
   return table;

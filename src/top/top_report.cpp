@@ -15,6 +15,21 @@ namespace {
 using Object = Value::Object;
 constexpr std::size_t kNodesInFull = 4;
 
+// What metrics do not tell is null, where the view has an empty list or a zero.
+void mark_unknown(Value& node, const NodeView& view) {
+  const auto clear = [](Value& object, std::initializer_list<std::string_view> keys) {
+    for (const std::string_view key : keys) object.at(key) = Value();
+  };
+  clear(node, {"cores", "allowed_cpus", "allocated_cpu_count"});
+  for (Value& gpu : *node.at("gpus").editable_items()) clear(gpu, {"pids"});
+  auto rank = node.at("ranks").editable_items()->begin();
+  for (const RankView& seen : view.ranks) {
+    clear(*rank,
+          {"pid", "program", "threads", "busy_threads", "cpus", "running_on", "resident_bytes"});
+    (rank++)->add("cpu_count", seen.cpu_count);
+  }
+}
+
 Value node_value(const JudgedNode& node) {
   Value object =
       node.view() != nullptr ? to_value(*node.view()) : Object{{"name", node.state->place.name}};
@@ -32,6 +47,7 @@ Value node_value(const JudgedNode& node) {
     gpu->add("mean_utilization_ratio", node.state->window.mean_utilization(seen.index));
     (gpu++)->add("rank_count", node.view()->ranks_on(seen));
   }
+  if (node.view()->is_scraped) mark_unknown(object, *node.view());
   return object;
 }
 
@@ -41,11 +57,12 @@ Table all_ranks(const JudgedJob& judged) {
   for (const JudgedNode& node : judged.nodes) {
     if (node.view() == nullptr) continue;
     for (const RankView& rank : node.view()->ranks) {
+      const auto known = [&](std::string text) { return node.view()->is_scraped ? "" : text; };
       table.rows.push_back(
           {node.state->place.name, rank.number ? std::to_string(*rank.number) : "",
-           std::to_string(rank.pid), rank.program, std::to_string(rank.threads),
-           format_number(rank.busy_threads), rank.cores ? format_number(*rank.cores) : "",
-           compress_ranges(rank.cpus), fmt::format("{:.0f}", rank.resident_bytes),
+           known(std::to_string(rank.pid)), rank.program, known(std::to_string(rank.threads)),
+           known(format_number(rank.busy_threads)), rank.cores ? format_number(*rank.cores) : "",
+           compress_ranges(rank.cpus), known(fmt::format("{:.0f}", rank.resident_bytes)),
            compress_ranges(rank.gpus), rank.mps ? fmt::format("{}", *rank.mps) : ""});
     }
   }
@@ -58,7 +75,7 @@ void add_node(const JudgedNode& node, Report& report) {
     table.title = std::move(title);
     report.tables.push_back(std::move(table));
   };
-  add(cores_table(node, 80), "Cores of " + name);
+  if (!node.view()->is_scraped) add(cores_table(node, 80), "Cores of " + name);
   add(gpus_table(node), "GPUs of " + name);
   add(ranks_table(node), "Ranks of " + name);
   add({.columns = {""}, .rows = {{rates_of(*node.view())}}}, "Traffic of " + name);
@@ -96,10 +113,12 @@ Report top_report(const Board& board, const JudgedJob& judged) {
   report.result.add("nodes", Value::array_of(judged.nodes, node_value));
   if (judged.nodes.size() > 1) report.tables.push_back(nodes_table(judged));
   std::size_t shown = 0;
+  bool has_cores = false;
   for (const JudgedNode& node : judged.nodes) {
     if (node.view() != nullptr && shown++ < kNodesInFull) add_node(node, report);
+    has_cores = has_cores || (node.view() != nullptr && !node.view()->is_scraped);
   }
-  if (shown > 0)
+  if (has_cores)
     report.paragraphs.push_back({"Cores", fmt::format("A column is a core; {}.", kMapKey)});
   if (shown > kNodesInFull)
     report.paragraphs.push_back(

@@ -33,16 +33,6 @@ struct WatchOrder {
 
 constexpr double kFirstSampleSeconds = 8;  // NVML takes seconds to start.
 
-// The series whose sums over all devices are shown as rates.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kRates = {{
-    {"strata_network_sent_bytes_total", "network_sent_bytes_per_second"},
-    {"strata_network_received_bytes_total", "network_received_bytes_per_second"},
-    {"strata_storage_read_bytes_total", "storage_read_bytes_per_second"},
-    {"strata_storage_written_bytes_total", "storage_written_bytes_per_second"},
-    {"strata_job_read_bytes_total", "job_read_bytes_per_second"},
-    {"strata_job_written_bytes_total", "job_written_bytes_per_second"},
-}};
-
 class Watcher {
  public:
   explicit Watcher(const WatchOrder& order)
@@ -155,8 +145,8 @@ class Watcher {
           is_one_of(name, {"loss", "step", "step_seconds", "last_step_age_seconds"}))
         view.figures[std::string(name)] = reading.value;
       const auto rate =
-          std::ranges::find(kRates, reading.name, [](const auto& one) { return one.first; });
-      if (rate == kRates.end()) return;
+          std::ranges::find(kRateFigures, reading.name, [](const auto& one) { return one.first; });
+      if (rate == kRateFigures.end()) return;
       const std::string key = std::string(reading.name) + reading.labels;
       counts_[key] = reading.value;
       if (const auto before = earlier.find(key); before != earlier.end())
