@@ -29,6 +29,12 @@ std::string holdings(const FileRecords& file) {
   count(file.gpus.size(), "GPU");
   count(file.ports.size(), "port");
   count(file.storage.size(), "I/O record");
+  const auto steps = static_cast<std::size_t>(
+      std::ranges::count(file.listing.jobs, ListedJob::Kind::step, &ListedJob::kind));
+  count(file.listing.jobs.size() - steps, "job");
+  count(steps, "job step");
+  count(file.listing.nodes.size(), "node");
+  count(file.listing.partitions.size(), "partition");
   for (const Machine& machine : file.machines) {
     count(static_cast<std::uint64_t>(machine.cores.value_or(0)), "core");
     count(machine.pci.size(), "placed PCI device");

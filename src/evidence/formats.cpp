@@ -28,6 +28,7 @@
 #include "layers/node/formats/nvidia_smi_topo.h"
 #include "layers/node/formats/nvidia_smi_xml.h"
 #include "layers/node/formats/rocm_smi.h"
+#include "layers/scheduler/formats/listings.h"
 #include "layers/scheduler/formats/pbs_log.h"
 #include "layers/scheduler/formats/pod_status.h"
 #include "layers/scheduler/formats/slurm_log.h"
@@ -55,6 +56,7 @@ std::vector<TextFormat> text_formats() {
       nvidia_smi_topo_format(),  dcgm_exporter_format(),   hwloc_format(),
       nccl_topology_format(),    lustre_format(),          storage_scale_format(),
       mountstats_format(),       nccl_ras_format(),        python_stacks_format(),
+      slurm_table_format(), scontrol_format(), pbs_text_format(), listing_json_format(),
   };
 }
 

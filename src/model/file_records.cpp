@@ -21,16 +21,20 @@ Value jobs_in(const FileRecords& file) {
     add_count(totals[one.job_id].read_bytes, one.read_bytes);
     add_count(totals[one.job_id].written_bytes, one.written_bytes);
   }
-  return Value::array_of(totals, [](const auto& job) {
-    Value object = named("id", job.first);
-    if (job.second.read_bytes) object.add("read_bytes", job.second.read_bytes);
-    if (job.second.written_bytes) object.add("written_bytes", job.second.written_bytes);
-    return object;
-  });
+  Value jobs = list(file.listing.jobs);
+  for (const ListedJob& job : file.listing.jobs) totals.erase(job.id);
+  for (const auto& [id, total] : totals) {
+    Value object = named("id", id);
+    if (total.read_bytes) object.add("read_bytes", total.read_bytes);
+    if (total.written_bytes) object.add("written_bytes", total.written_bytes);
+    jobs.append(std::move(object));
+  }
+  return jobs;
 }
 
 Value nodes_in(const FileRecords& file) {
   Value::Array nodes = list(file.machines).items();
+  for (const ListedNode& node : file.listing.nodes) nodes.push_back(to_value(node));
   for (const std::string& host : file.placement.hosts) {
     if (std::ranges::count(file.machines, host, &Machine::name) == 0)
       nodes.push_back(named("name", host));
@@ -62,6 +66,7 @@ Value to_value(const FileRecords& file) {
       {"storage", list(file.storage)},
       {"jobs", jobs_in(file)},
       {"nodes", nodes_in(file)},
+      {"partitions", list(file.listing.partitions)},
       {"nccl", file.nccl ? to_value(*file.nccl) : Value()},
       {"flight_recorder", file.flight_dump ? to_value(*file.flight_dump) : Value()},
       {"trace", file.trace ? to_value(*file.trace) : Value()}};

@@ -12,6 +12,7 @@
 #include "model/event.h"
 #include "model/flight_dump.h"
 #include "model/io_counters.h"
+#include "model/listing.h"
 #include "model/machine.h"
 #include "model/nccl_run.h"
 #include "model/nccl_setup.h"
@@ -50,6 +51,7 @@ struct FileRecords {
   std::optional<FlightDump> flight_dump;
   std::optional<Trace> trace;
   std::optional<NodeSignals> signals;
+  Listing listing;
   Placement placement;
   std::set<std::string> job_ids;
 

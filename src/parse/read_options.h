@@ -8,6 +8,8 @@
 
 namespace strata {
 
+struct ListedJob;
+
 // One number of a training run, as it is read.
 struct TrainingValue {
   std::string_view name;  // That of its series.
@@ -22,6 +24,8 @@ struct TrainingValue {
 struct ReadOptions {
   // For following a file that grows. With it, series keep only a few points.
   std::function<void(const TrainingValue&)> on_value;
+  // Takes the jobs that a scheduler lists, which are then not kept.
+  std::function<void(ListedJob)> on_job;
   // The user's own patterns for training output. Group names say what each number is.
   std::vector<Pattern> patterns;
 
@@ -29,7 +33,7 @@ struct ReadOptions {
   bool fold_bursts = false;  // Make one event of the repeats that follow each other closely.
   std::size_t repeats_kept = 10000;  // Of one kind of event about one subject.
   std::size_t events_kept = 50000;
-  std::size_t records_kept = 20000;  // nccl-tests runs, GPUs and ports.
+  std::size_t records_kept = 20000;  // nccl-tests runs, devices, jobs and nodes.
 };
 
 }  // namespace strata

@@ -24,6 +24,20 @@ void Recorder::found(std::string_view format) {
   if (!records_.has_format(format)) records_.formats.push_back(format);
 }
 
+void Recorder::found(std::string_view format, std::string_view scheduler) {
+  found(format);
+  records_.listing.scheduler = scheduler;
+}
+
+void Recorder::add(ListedJob job) {
+  Listing& listing = records_.listing;
+  listing.lists_jobs = true;
+  for (const Timestamp time : {job.submitted, job.started, job.ended}) listing.note_time(time);
+  if (job.is_placed() && job.elapsed_seconds)
+    listing.note_time({job.started.seconds + *job.elapsed_seconds, job.started.clock});
+  options_.on_job ? options_.on_job(std::move(job)) : keep(listing.jobs, std::move(job));
+}
+
 void Recorder::problem(std::uint64_t line, std::string_view cause) {
   if (++problems_ > kProblemsListed) return;
   records_.problems.push_back(line > 0 ? fmt::format("line {}: {}", line, cause)
@@ -94,7 +108,7 @@ FileRecords Recorder::finish() {
   // A diagnosis folds on purpose, and has every failed run as an event.
   if (records_dropped_ > 0 && !options_.fold_bursts) {
     records_.problems.push_back(
-        fmt::format("{} runs or devices past the limit of {} are not listed", records_dropped_,
+        fmt::format("{} records past the limit of {} are not listed", records_dropped_,
                     options_.records_kept));
   }
   records_.events = events_.take_by_line();

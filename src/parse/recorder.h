@@ -19,6 +19,8 @@ class Recorder {
 
   // Says that the file holds a format, named by a string literal.
   void found(std::string_view format);
+  // The same for what a scheduler lists.
+  void found(std::string_view format, std::string_view scheduler);
   // Says that a part could not be read. `line` is 0 in a file without lines.
   void problem(std::uint64_t line, std::string_view cause);
 
@@ -31,6 +33,9 @@ class Recorder {
   void add(Event event) { events_.add(std::move(event)); }
   void add(NcclRun run) { keep(records_.nccl_runs, std::move(run)); }
   void add(IoCounters counters) { keep(records_.storage, std::move(counters)); }
+  void add(ListedJob job);
+  void add(ListedNode node) { update(records_.listing.nodes, std::move(node)); }
+  void add(ListedPartition partition) { keep(records_.listing.partitions, std::move(partition)); }
   // A device or machine that the file has described before is brought up to date.
   void add(Gpu gpu) { update(records_.gpus, std::move(gpu)); }
   void add(Port port) { update(records_.ports, std::move(port)); }
