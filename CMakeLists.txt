@@ -2,15 +2,10 @@ cmake_minimum_required(VERSION 3.22)
 project(strata VERSION 0.1.0 LANGUAGES CXX)
 
 option(STRATA_TESTS "Build the tests" OFF)
-option(STRATA_PORTABLE "Link all but the C library statically; see scripts/package" OFF)
 option(STRATA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 include(cmake/toolchain.cmake)
-if(STRATA_PORTABLE)
-  include(cmake/portable.cmake)
-else()
-  include(cmake/dependencies.cmake)
-endif()
+include(cmake/dependencies.cmake)
 include(cmake/folders.cmake)
 
 add_subdirectory(src)

@@ -17,6 +17,7 @@ function(strata_folder folder)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(strata_${name} STATIC ${sources})
   target_precompile_headers(strata_${name} REUSE_FROM strata_precompiled)
+  set_property(GLOBAL APPEND PROPERTY STRATA_ARCHIVES $<TARGET_FILE:strata_${name}>)
 
   set(door ${CMAKE_BINARY_DIR}/include/${name})
   get_filename_component(parent ${door}/${folder} DIRECTORY)

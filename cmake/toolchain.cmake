@@ -28,7 +28,7 @@ endif()
 
 include(CheckLinkerFlag)
 check_linker_flag(CXX -fuse-ld=mold STRATA_HAS_MOLD)
-if(STRATA_HAS_MOLD AND NOT STRATA_PORTABLE)
+if(STRATA_HAS_MOLD)
   add_link_options(-fuse-ld=mold)
 endif()
 
@@ -36,4 +36,7 @@ if(STRATA_SANITIZE)
   add_compile_options(-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
+else()
+  # So that scripts/package can leave out what nothing calls.
+  add_compile_options(-ffunction-sections -fdata-sections)
 endif()

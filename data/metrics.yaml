@@ -103,6 +103,7 @@ families:
       strata_job_gpu_seconds_total: GPU time held. Sharers split it evenly, and a MIG instance counts by its memory.
       strata_job_gpu_busy_seconds_total: Of the time on GPUs that it did not share, the part in which a kernel ran.
       strata_job_gpu_idle_seconds_total: The rest of that time.
+      strata_job_gpu_unused_seconds_total: Of the GPU time held, the part in which it had no process on the GPU.
       strata_job_gpu_energy_joules_total: Energy of the whole GPUs that it did not share.
       strata_job_processes: Its processes.
       strata_job_cpu_seconds_total: CPU time, from its cgroup or else its processes.
@@ -119,6 +120,7 @@ families:
       strata_job_network_received_bytes_total: Data received on them, likewise.
       strata_job_mount_read_bytes_total: Data read on all mounts while it was the only job.
       strata_job_mount_written_bytes_total: Data written on them, likewise.
+      strata_job_last_fault_time_seconds: When it last met a [fault](usage.md#lost-hours) in a `layer`.
       strata_job_hung: 1 if it [hangs](slow-jobs.md#hangs), as far as this node shows. Only a node that sees its steps has it.
       strata_job_finding: 1 for each `rule` that [its signals](slow-jobs.md#live) break, with `severity`.
   - title: Rank
@@ -140,6 +142,21 @@ families:
       strata_node_memory_total_bytes: All memory.
       strata_node_memory_available_bytes: Memory that a program could still get.
       strata_node_pressure_seconds_total: Time in which some process waited for a `resource`.
+  - title: Scheduler
+    intro: From [`strata agent --scheduler`](queue.md#as-metrics). While the scheduler cannot be asked, only the first two are there.
+    metrics:
+      strata_scheduler_up: 0 if the `scheduler` could not be asked.
+      strata_scheduler_last_success_time_seconds: When it last answered.
+      strata_scheduler_jobs: Jobs by `partition`, `state` and `account`. Each task of an array counts.
+      strata_scheduler_job_gpus: The GPUs that those have or ask for.
+      strata_scheduler_pending_jobs: Waiting jobs by `partition` and `reason`, with `waits_for`.
+      strata_scheduler_wait_median_seconds: The median wait so far of the jobs of a `partition` that are ready to start.
+      strata_scheduler_wait_p95_seconds: Its 95th percentile.
+      strata_scheduler_wait_oldest_seconds: The longest of those waits.
+      strata_scheduler_nodes: Nodes by `state`.
+      strata_scheduler_gpus: GPUs by `state`, which is allocated, free, stranded, unavailable or unknown.
+      strata_scheduler_partition_gpus: The same by `partition`. A node counts in each of its partitions.
+      strata_scheduler_unavailable_node_info: 1 for each `node` that is down or drained, with `state` and `reason`.
   - title: Collector
     intro: Labelled `collector`. There is a `model` for each job, and a `probe` for each parallel file system.
     metrics:

@@ -16,6 +16,7 @@ std::string_view rules_yaml();
 std::string_view health_yaml();
 std::string_view pace_yaml();
 std::string_view jobs_yaml();
+std::string_view census_yaml();
 std::string_view collectives_yaml();
 std::string_view placement_yaml();
 std::string_view xid_yaml();
@@ -78,6 +79,7 @@ Result<Catalog> Catalog::built_in() {
     loaded = naming("data/collectives.yaml", catalog.add_rules(embedded::collectives_yaml()));
   if (loaded) loaded = naming("data/pace.yaml", catalog.add_rules(embedded::pace_yaml()));
   if (loaded) loaded = naming("data/placement.yaml", catalog.add_rules(embedded::placement_yaml()));
+  if (loaded) loaded = naming("data/census.yaml", catalog.add_rules(embedded::census_yaml()));
   if (loaded) loaded = catalog.extend("data/xid.yaml", embedded::xid_yaml());
   if (loaded) loaded = catalog.extend("data/cards.yaml", embedded::cards_yaml());
   if (loaded) loaded = catalog.extend("data/profiles.yaml", embedded::profiles_yaml());

@@ -37,6 +37,30 @@ Result<Waiver> read_waiver(const Value& mapping, const Catalog& catalog) {
   return fields.outcome().map([&] { return waiver; });
 }
 
+Result<Prices> read_prices(const Value& mapping) {
+  Fields fields(mapping, {"currency", "gpu_hour", "kwh", "gpu_types", "partitions"});
+  const auto price = [&](std::string_view key, const Value& value) -> std::optional<double> {
+    const auto number = value.number();
+    if (number >= 0 && number < 1e12) return number;
+    fields.refuse(key, fmt::format(R"(a price under "{}" must be a number such as 2.50, not "{}")",
+                                   key, value.text()));
+    return std::nullopt;
+  };
+  Prices prices{.currency = fields.optional_text("currency")};
+  if (mapping.find("gpu_hour") != nullptr) prices.gpu_hour = price("gpu_hour", mapping["gpu_hour"]);
+  if (mapping.find("kwh") != nullptr) prices.kwh = price("kwh", mapping["kwh"]);
+  for (const char* key : {"gpu_types", "partitions"}) {
+    if (!mapping[key].is_null() && !std::holds_alternative<Value::Object>(mapping[key].content()))
+      fields.refuse(
+          key, fmt::format(R"("{}" must give a price for each name, as in {{h100: 2.50}})", key));
+  }
+  for (const auto& [type, value] : mapping["gpu_types"].members())
+    prices.gpu_types[lower(type)] = price("gpu_types", value).value_or(0);
+  for (const auto& [name, value] : mapping["partitions"].members())
+    prices.partitions[name] = price("partitions", value).value_or(0);
+  return fields.outcome().map([&] { return prices; });
+}
+
 bool covers(const Waiver& waiver, const Finding& finding) {
   const Subject& subject = finding.subject;
   const bool here = waiver.nodes.empty() || waiver.nodes.contains(subject.node) ||
@@ -52,7 +76,7 @@ bool covers(const Waiver& waiver, const Finding& finding) {
 Result<Config> read_config(std::string_view folder, std::string_view yaml, const Catalog& catalog) {
   const auto document = parse_versioned(yaml);
   if (!document) return pass_on(document);
-  Fields fields(*document, {"version", "profile", "catalogs", "waivers"});
+  Fields fields(*document, {"version", "profile", "catalogs", "waivers", "prices"});
   const auto placed = [&](const std::string& path) {
     return path.starts_with('/') ? path : std::string(folder) + path;
   };
@@ -64,10 +88,32 @@ Result<Config> read_config(std::string_view folder, std::string_view yaml, const
     if (!waiver) return pass_on(waiver);
     config.waivers.push_back(std::move(*waiver));
   }
+  if (const Value& given = (*document)["prices"]; !given.is_null()) {
+    auto prices = read_prices(given);
+    if (!prices) return pass_on(prices);
+    config.prices = std::move(*prices);
+  }
   return fields.outcome().map([&] { return config; });
 }
 
 }  // namespace
+
+std::optional<double> Prices::of_gpu_hour(std::string_view gpu_type,
+                                          std::string_view partition) const {
+  const auto of_partition = partitions.find(partition);
+  auto price = of_partition == partitions.end() ? gpu_hour : of_partition->second;
+  const std::string type = gpu_types.empty() ? "" : lower(gpu_type);
+  std::size_t longest = 0;
+  for (const auto& [name, its] : gpu_types) {
+    // An "a10" is no "a100".
+    const std::string_view rest = after(type, name);
+    if (name.size() <= longest || !contains(type, name) || (!rest.empty() && is_digit(rest[0])))
+      continue;
+    longest = name.size();
+    price = its;
+  }
+  return price;
+}
 
 void Config::waive(Finding& finding, std::string_view today) const {
   if (finding.severity == Severity::info) return;

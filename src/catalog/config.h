@@ -1,4 +1,6 @@
 #pragma once
+#include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -16,11 +18,24 @@ struct Waiver {
   std::string device;           // A PCI address, port or mount; empty for all.
 };
 
+struct Prices {
+  std::string currency;
+  std::optional<double> gpu_hour;
+  std::optional<double> kwh;
+  std::map<std::string, double, std::less<>> gpu_types;  // In lower case.
+  std::map<std::string, double, std::less<>> partitions;
+
+  // That of the longest type that `gpu_type` holds, or else the partition's, or else the general
+  // one.
+  std::optional<double> of_gpu_hour(std::string_view gpu_type, std::string_view partition) const;
+};
+
 // The site's configuration file, which docs/configuration.md explains.
 struct Config {
   std::string profile;
   std::vector<std::string> catalogs;
   std::vector<Waiver> waivers;
+  Prices prices;
 
   // Makes a finding a note if a waiver covers it on `today`, and says so if one has run out.
   void waive(Finding& finding, std::string_view today) const;

@@ -7,9 +7,12 @@
 #include "base/number.h"
 #include "base/quantities.h"
 #include "base/text.h"
+#include "census/questions.h"
+#include "census/scheduler_agent.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/sampling.h"
+#include "cli/scheduler_input.h"
 #include "cli/secret_file.h"
 #include "monitor/exposition.h"
 #include "system/files.h"
@@ -18,10 +21,13 @@ namespace strata {
 namespace {
 
 constexpr std::uint16_t kPort = 19743;
+constexpr std::uint16_t kSchedulerPort = 19744;
+constexpr double kSchedulerIntervalSeconds = 30;
 constexpr std::int64_t kLeastMebibytes = 4;
 
 struct Arguments {
   Sampling sampling;
+  SchedulerInput scheduler;
   Output output;
   std::string listen;
   std::string socket;
@@ -36,7 +42,9 @@ struct Arguments {
   bool list_metrics = false;
 };
 
-Result<void> set_access(const Arguments& given, AgentOptions& options) {
+Result<void> set_doors(const Arguments& given, std::uint16_t port, Doors& doors) {
+  doors.certificate = given.certificate;
+  doors.key = given.key;
   if (given.certificate.empty() != given.key.empty())
     return failure("--tls-cert and --tls-key go together");
   if (given.no_auth && !given.token_file.empty())
@@ -44,7 +52,7 @@ Result<void> set_access(const Arguments& given, AgentOptions& options) {
   if (!given.token_file.empty()) {
     const auto token = read_secret(given.token_file, "token", "`openssl rand -hex 32` makes one");
     if (!token) return pass_on(token);
-    options.access.token = *token;
+    doors.access.token = *token;
   }
   if (given.listen == "none") return {};
   const bool is_port = !given.listen.empty() && std::ranges::all_of(given.listen, is_digit);
@@ -52,11 +60,10 @@ Result<void> set_access(const Arguments& given, AgentOptions& options) {
                                          ? "127.0.0.1" + (is_port ? ":" + given.listen : "")
                                          : given.listen);
   if (!address) return failure("--listen: " + address.error().message);
-  options.listen = {address->host.empty() ? "0.0.0.0" : address->host,
-                    address->port.value_or(kPort)};
+  doors.listen = {address->host.empty() ? "0.0.0.0" : address->host, address->port.value_or(port)};
   if (given.no_auth || !given.token_file.empty()) return {};
-  options.access.only_local_names = true;
-  if (is_loopback(options.listen->host)) return {};
+  doors.access.only_local_names = true;
+  if (is_loopback(doors.listen->host)) return {};
   return failure(fmt::format(
       "--listen {} would show every job to the network; add --token-file FILE, or --no-auth",
       given.listen));
@@ -64,17 +71,20 @@ Result<void> set_access(const Arguments& given, AgentOptions& options) {
 
 Result<AgentOptions> options_of(const Arguments& given) {
   AgentOptions options{.as_dcgm = !given.compat.empty(),
-                       .socket = given.socket,
-                       .certificate = given.certificate,
-                       .key = given.key,
+                       .doors = {.socket = given.socket},
                        .state_folder = given.state_folder};
   for (const std::string& tool : given.compat) {
     if (!is_one_of(tool, {"dcgm", "dcgm-exporter"}))
-      return failure(fmt::format("--compat takes dcgm, not \"{}\"", tool));
+      return failure(
+          fmt::format("--compat takes dcgm, or with --scheduler slurm-exporter, not \"{}\"", tool));
   }
+  if (const CensusOptions& its = given.scheduler.given;
+      !its.paths.empty() || !(its.kube.name_space + its.kube.context + its.kube.kubeconfig).empty())
+    return failure("--from, --namespace, --context and --kubeconfig go with --scheduler");
   const bool on_disk = !given.state_folder.empty();
-  if (options.socket.empty() && on_disk) options.socket = given.state_folder + "/agent.sock";
-  if (options.socket == "none") options.socket.clear();
+  if (options.doors.socket.empty() && on_disk)
+    options.doors.socket = given.state_folder + "/agent.sock";
+  if (options.doors.socket == "none") options.doors.socket.clear();
   const auto mebibytes = given.history_size.empty() ? (on_disk ? 512 : kLeastMebibytes)
                                                     : parse_mebibytes(given.history_size);
   if (!(mebibytes >= kLeastMebibytes))
@@ -82,7 +92,7 @@ Result<AgentOptions> options_of(const Arguments& given) {
         fmt::format("--history-size takes a size from 4M, not \"{}\"", given.history_size));
   options.history_bytes = static_cast<double>(*mebibytes) * limits::kMiB;
   return given.sampling.apply(options.sampler, options.interval_seconds)
-      .and_then([&] { return set_access(given, options); })
+      .and_then([&] { return set_doors(given, kPort, options.doors); })
       .map([&] { return options; });
 }
 
@@ -100,9 +110,58 @@ Result<int> print_once(const AgentOptions& options, const Output& output) {
   return output.deliver(report);
 }
 
+// What makes a child print one scrape.
+std::vector<std::string> child_arguments(const CensusOptions& options, bool as_slurm_exporter) {
+  std::vector<std::string> words = {
+      "agent", "--once", "--scheduler=" + (options.scheduler.empty() ? "auto" : options.scheduler)};
+  for (const std::string& path : options.paths) words.push_back("--from=" + path);
+  for (const auto& [name, value] : {std::pair("--namespace=", options.kube.name_space),
+                                    std::pair("--context=", options.kube.context),
+                                    std::pair("--kubeconfig=", options.kube.kubeconfig)}) {
+    if (!value.empty()) words.push_back(name + value);
+  }
+  if (as_slurm_exporter) words.emplace_back("--compat=slurm-exporter");
+  return words;
+}
+
+Result<int> watch_scheduler(const Arguments& given) {
+  const auto options = given.scheduler.options();
+  if (!options) return pass_on(options);
+  for (const std::string& tool : given.compat) {
+    if (tool != "slurm-exporter")
+      return failure(
+          fmt::format("with --scheduler, --compat takes slurm-exporter, not \"{}\"", tool));
+  }
+  if (!(given.socket + given.state_folder + given.history_size).empty() || given.output.is_json())
+    return failure(
+        "--scheduler keeps no history and has no socket or JSON; see `strata queue --json`");
+  const std::string_view scheduler = scheduler_here(*options);
+  if (scheduler.empty() && options->paths.empty())
+    return failure("there is no Slurm, PBS or Kubernetes here; name one, as in --scheduler=slurm");
+  const bool as_slurm_exporter = !given.compat.empty();
+  // Saved files are tried at once, since waiting does not mend them.
+  if (given.once || !options->paths.empty()) {
+    const auto page = scheduler_exposition(*options, as_slurm_exporter);
+    if (!page) return pass_on(page);
+    const int status = is_scheduler_up(*page) ? kExitPass : kExitNoVerdict;
+    if (given.once) return print(*page).map([=] { return status; });
+  }
+  SamplerOptions unused;
+  double interval_seconds = kSchedulerIntervalSeconds;
+  Doors doors;
+  return given.sampling.apply(unused, interval_seconds)
+      .and_then([&] { return set_doors(given, kSchedulerPort, doors); })
+      .and_then([&] {
+        return run_scheduler_agent(doors, scheduler, child_arguments(*options, as_slurm_exporter),
+                                   interval_seconds);
+      })
+      .map([] { return kExitPass; });
+}
+
 Result<int> run(const Arguments& arguments) {
   const auto passed = [] { return kExitPass; };
   if (arguments.list_metrics) return print(metrics_as_markdown()).map(passed);
+  if (!arguments.scheduler.given.scheduler.empty()) return watch_scheduler(arguments);
   auto options = options_of(arguments);
   if (options && arguments.output.is_json() && !arguments.once)
     options = failure("--json goes with --once");
@@ -120,7 +179,8 @@ Command agent_command() {
       .examples =
           "  strata agent --once\n"
           "  strata agent --state-dir /var/lib/strata\n"
-          "  strata agent --listen :19743 --token-file /etc/strata/token --compat dcgm",
+          "  strata agent --listen :19743 --token-file /etc/strata/token --compat dcgm\n"
+          "  strata agent --scheduler --listen :19744 --token-file /etc/strata/token",
       .options =
           {{"--listen", "ADDRESS:PORT", "Where to serve, or none (127.0.0.1:19743)",
             &given->listen},
@@ -132,12 +192,16 @@ Command agent_command() {
            {"--tls-key", "FILE", "Its private key", &given->key},
            {"--state-dir", "DIR", "Keep history and job summaries here", &given->state_folder},
            {"--history-size", "SIZE", "The most that they may take (512M)", &given->history_size},
-           {"--compat", "dcgm", "Add the metric names of dcgm-exporter", &given->compat},
+           {"--compat", "dcgm|slurm-exporter", "Add the metric names of that exporter",
+            &given->compat},
            {"--once", "", "Print one scrape, and exit", &given->once},
            {"--list-metrics", "", "Print what each metric means, and exit", &given->list_metrics},
            given->output.json_option()},
       .run = [given] { return run(*given); }};
   given->sampling.add_options(command.options);
+  given->scheduler.add_options(
+      command.options, "[slurm|pbs|kubernetes]",
+      "Watch the scheduler, every 30 s and on port 19744, and not this node");
   return command;
 }
 

@@ -17,7 +17,7 @@ constexpr int kExitNoVerdict = 3;
 
 // A name that starts with "-" is an option, "--" takes all that follows it, and any other takes the
 // remaining arguments. What the target points to decides whether it is a flag, takes a value or may
-// be repeated.
+// be repeated. A value whose name is in brackets may be left out, and is then "auto".
 struct Option {
   std::string_view name;
   std::string_view value_name;
@@ -48,6 +48,8 @@ Command nccl_judge_command();
 Command scale_run_command();
 Command scale_report_command();
 Command top_command();
+Command queue_command();
+Command usage_command();
 Command agent_command();
 Command record_command();
 std::vector<Command> deploy_commands();

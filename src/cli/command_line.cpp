@@ -40,6 +40,7 @@ void add_option(CLI::App& app, const Option& option) {
     added = app.add_option(name, help)->each([value = *value](const std::string& one) {
       *value = as_typed(one);
     });
+    if (option.value_name.starts_with('[')) added->expected(0, 1)->default_str("auto");
   } else {
     auto* values = std::get<std::vector<std::string>*>(option.target);
     added = app.add_option(name, help)->each([values](const std::string& one) {

@@ -44,7 +44,7 @@ Result<void> check_texts(const std::vector<Option>& options) {
 }
 
 Result<Bundle> bundle_of(const Arguments& given, Maker make) {
-  const auto site = given.has_site ? given.site.load() : Expectations();
+  const auto site = given.site.load();
   if (!site) return pass_on(site);
   DeployRequest request = given.request;
   if (site->profile) request.platform = site->profile->kubernetes;
@@ -82,8 +82,11 @@ Result<void> save_all(const std::vector<DeployFile>& files, const Arguments& giv
   };
   for (const DeployFile& file : files) {
     const std::string path = path_of(file);
-    if (is_folder(path)) return failure(path + " is a folder");
-    if (holds_data(path) && !given.output.is_forced() && read_file(path) != file.text)
+    std::error_code absent;
+    if (!fs::exists(fs::symlink_status(path, absent))) continue;
+    // Such as a unit that is masked, by a link to /dev/null.
+    if (!fs::is_regular_file(path, absent)) return failure(path + " exists and is not a file");
+    if (!given.output.is_forced() && read_file(path) != file.text)
       return failure(path + " exists and differs; choose another folder, or add --force");
   }
   if (const auto made = make_folder(given.folder); !made)
@@ -132,12 +135,13 @@ Result<int> deploy(std::string_view command, const Arguments& given, Maker make)
                 .judges = false,
                 .headline = files->front().name};
   report.result.add("files", Value::array_of(*files, [&](const DeployFile& file) {
-    const std::string path = saves ? (fs::path(given.folder) / file.name).string() : "";
-    return Value::Object{{"name", file.name},
-                         {"path", Value::or_null(path)},
-                         {"destination", Value::or_null(file.destination)},
-                         {"text", file.text}};
-  }));
+                      const std::string path =
+                          saves ? (fs::path(given.folder) / file.name).string() : "";
+                      return Value::Object{{"name", file.name},
+                                           {"path", Value::or_null(path)},
+                                           {"destination", Value::or_null(file.destination)},
+                                           {"text", file.text}};
+                    }));
   report.result.add("steps", Value::array_of(bundle->steps));
   return given.output.deliver(report);
 }

@@ -1,6 +1,7 @@
 #include <cstdio>
 #include <exception>
 
+#include "census/observed.h"
 #include "cli/command.h"
 #include "inquest/witness.h"
 #include "layers/node/signals/sources.h"
@@ -16,8 +17,10 @@ int main(int argc, char** argv) {
         {inventory_command(), check_command(), capture_command(), job_write_command(),
          job_lint_command(), job_submit_command(), nccl_write_command(), nccl_run_command(),
          nccl_judge_command(), scale_run_command(), scale_report_command(), top_command(),
-         record_command(), agent_command(), diagnose_command(), read_command(), explain_command()});
+         record_command(), agent_command(), queue_command(), usage_command(), diagnose_command(),
+         read_command(), explain_command()});
     for (Command& one : deploy_commands()) commands.push_back(std::move(one));
+    if (argc >= 2 && argv[1] == kAgentUsage) return run_agent_usage({argv + 2, argv + argc});
     return run_command_line(commands, argc, argv);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "strata: internal error: %s\n", error.what());

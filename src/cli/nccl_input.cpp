@@ -140,11 +140,4 @@ Result<Standards> YardstickInput::standards(const Expectations& site,
   });
 }
 
-void apply_waivers(Report& report, const Expectations& site) {
-  const bool judged_by_findings = report.verdict == verdict_of(report.findings);
-  for (Finding& one : report.findings) site.config.waive(one, site.today);
-  std::ranges::stable_sort(report.findings, std::greater{}, &Finding::severity);
-  if (judged_by_findings) report.verdict = verdict_of(report.findings);
-}
-
 }  // namespace strata

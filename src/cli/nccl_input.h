@@ -40,7 +40,4 @@ class YardstickInput {
   std::string fail_below_;
 };
 
-// The verdict and findings after the site's waivers.
-void apply_waivers(Report& report, const Expectations& site);
-
 }  // namespace strata

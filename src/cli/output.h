@@ -33,6 +33,7 @@ class Output {
   Result<void> write_files(const Report& report) const;
 
   bool wants_documents() const { return json_ || !(html_ + csv_ + svg_).empty(); }
+  bool wants_csv() const { return !csv_.empty(); }
   bool is_json() const { return json_; }
   bool is_strict() const { return strict_; }
   bool is_forced() const { return force_; }

@@ -20,10 +20,7 @@ Result<std::string> choose_id(const Prometheus& server, const TopRequest& reques
   }
   const auto ids = scraped_jobs_of(server, name_of_user(geteuid()), seconds_since_1970());
   if (!ids) return pass_on(ids);
-  if (ids->empty()) {
-    return failure(server.name() + " shows no running job of yours; name one with --job",
-                   Error::Kind::system);
-  }
+  if (ids->empty()) return server.lacks("a running job of yours; name one with --job");
   std::vector<Target> jobs;
   for (const std::string& id : *ids)
     jobs.push_back({contains(id, "/") ? "kubernetes" : "slurm", id});

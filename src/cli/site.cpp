@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "system/files.h"
 #include "system/process.h"
@@ -74,6 +76,13 @@ Result<Expectations> Site::load(const std::string& profile) const {
     site.profile = std::move(*loaded);
   }
   return site;
+}
+
+void apply_waivers(Report& report, const Expectations& site) {
+  const bool judged_by_findings = report.verdict == verdict_of(report.findings);
+  for (Finding& one : report.findings) site.config.waive(one, site.today);
+  std::ranges::stable_sort(report.findings, std::greater{}, &Finding::severity);
+  if (judged_by_findings) report.verdict = verdict_of(report.findings);
 }
 
 }  // namespace strata

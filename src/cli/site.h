@@ -21,4 +21,7 @@ class Site {
   std::string profile_;
 };
 
+// Makes notes of the waived findings, and revises a verdict that rests on them.
+void apply_waivers(Report& report, const Expectations& site);
+
 }  // namespace strata

@@ -15,13 +15,7 @@ Result<AgentExtras> agent_extras(const DeployRequest& request) {
       return failure(fmt::format("--compat takes dcgm or slurm-exporter, not \"{}\"", tool));
     (tool == "slurm-exporter" ? extras.scheduler : extras.node).push_back("--compat=" + tool);
   }
-  for (const std::string& word : request.passed_on) {
-    if (is_one_of(before(word, "="),
-                  {"--listen", "--token-file", "--no-auth", "--tls-cert", "--tls-key",
-                   "--state-dir", "--once", "--scheduler"}))
-      return failure(fmt::format("{} cannot be passed on to the agent; see --help", word));
-    extras.node.push_back(word);
-  }
+  extras.node.insert(extras.node.end(), request.passed_on.begin(), request.passed_on.end());
   return extras;
 }
 

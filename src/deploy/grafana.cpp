@@ -144,9 +144,10 @@ Value dashboard_of(const Value& dashboard) {
         {"hide", hidden ? 2 : 0}});
     variables[name] = fmt::format("${{{}:doublequote}}", name);
   }
-  const Value others = Object{{"type", "dashboards"}, {"title", "strata"},
-                              {"tags", Array{"strata"}}, {"asDropdown", false},
-                              {"includeVars", true},  {"keepTime", true}};
+  const Value others =
+      Object{{"type", "dashboards"}, {"title", "strata"},   {"tags", Array{"strata"}},
+             {"asDropdown", false},  {"includeVars", true}, {"keepTime", true},
+             {"icon", "dashboard"},  {"tooltip", ""},       {"targetBlank", false}};
   return Object{{"uid", fmt::format("strata-{}", dashboard["name"].text())},
                 {"title", fmt::format("strata: {}", dashboard["title"].text())},
                 {"tags", Array{"strata"}},

@@ -2,7 +2,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "deploy/bundle.h"
+#include "deploy/passed_on.h"
 
 namespace strata {
 namespace embedded {
@@ -19,7 +19,11 @@ std::string python_text(std::string_view text) {
 
 }  // namespace
 
-Result<Bundle> slurm_bundle(const DeployRequest& request, const Catalog& /*catalog*/) {
+Result<Bundle> slurm_bundle(const DeployRequest& request, const Catalog& catalog) {
+  const auto checked = check_passed_on(request, catalog,
+                                       {"--profile", "--strict", "--config", "--catalog",
+                                        "--interval", "--timeout", "--root", "--dry-run"});
+  if (!checked) return pass_on(checked);
   const std::string folder = request.install_folder.empty() ? "/etc/slurm" : request.install_folder;
   if (shell_quoted(folder) != folder)
     return failure("--install-dir: slurm.conf takes a path without spaces or special characters");
@@ -27,8 +31,14 @@ Result<Bundle> slurm_bundle(const DeployRequest& request, const Catalog& /*catal
   for (const std::string& word : request.passed_on) command += " " + shell_quoted(word);
   const std::string script = fmt::format(
       "#!/bin/sh\n"
-      "# Written by `strata deploy slurm`. It drains a failing node, and puts back one that it has\n"
-      "# drained once that passes.\n"
+      "# Written by `strata deploy slurm`.\n"
+      "# It drains a failing node, and puts back one that it has drained once that passes.\n"
+      "# For PATH or SLURM_CONF, where Slurm is not in its usual place:\n"
+      "if [ -r /etc/strata/environment ]; then\n"
+      "  set -a\n"
+      "  # shellcheck source=/dev/null\n"
+      "  . /etc/strata/environment\n"
+      "fi\n"
       "exec {}\n",
       command);
   const std::string settings = fmt::format(
@@ -45,7 +55,11 @@ Result<Bundle> slurm_bundle(const DeployRequest& request, const Catalog& /*catal
        "Then: scontrol reconfigure"}};
 }
 
-Result<Bundle> pbs_bundle(const DeployRequest& request, const Catalog& /*catalog*/) {
+Result<Bundle> pbs_bundle(const DeployRequest& request, const Catalog& catalog) {
+  const auto checked = check_passed_on(
+      request, catalog,
+      {"--profile", "--strict", "--config", "--catalog", "--interval", "--timeout", "--root"});
+  if (!checked) return pass_on(checked);
   constexpr std::string_view kProgram = R"("/usr/local/bin/strata")";
   constexpr std::string_view kLastOptions = R"("--as", "pbs")";
   std::string options(kLastOptions);

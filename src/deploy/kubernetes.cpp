@@ -7,6 +7,7 @@
 #include "base/yaml_writer.h"
 #include "deploy/agents.h"
 #include "deploy/blanks.h"
+#include "deploy/passed_on.h"
 
 namespace strata {
 namespace embedded {
@@ -79,6 +80,18 @@ Words access_options(const DeployRequest& request) {
   return words;
 }
 
+// The API server accepts any name here, and the pods then wait for ever.
+Result<void> check_secrets(const DeployRequest& request) {
+  if (request.no_auth && !request.token_secret.empty())
+    return failure("--no-auth does not go with --token-secret");
+  for (const auto& [option, name] :
+       {std::pair{"--token-secret", request.token_secret}, {"--tls-secret", request.tls_secret}}) {
+    if (!std::ranges::all_of(name, is_host_char) || lower(name) != name)
+      return failure(fmt::format("{}: \"{}\" is not the name of a Secret", option, name));
+  }
+  return {};
+}
+
 constexpr std::string_view kDockerfile = R"(# Written by `strata deploy kubernetes`.
 # Beside it go the portable strata that scripts/package makes, and a kubectl that suits the cluster.
 FROM debian:stable-slim
@@ -88,13 +101,15 @@ ENTRYPOINT ["/usr/local/bin/strata"]
 
 }  // namespace
 
-Result<Bundle> kubernetes_bundle(const DeployRequest& request, const Catalog& /*catalog*/) {
-  if (request.no_auth && !request.token_secret.empty())
-    return failure("--no-auth does not go with --token-secret");
+Result<Bundle> kubernetes_bundle(const DeployRequest& request, const Catalog& catalog) {
+  if (const auto checked = check_secrets(request); !checked) return pass_on(checked);
   if (contains(request.image, " ")) return failure("--image: the name of an image has no spaces");
   const auto name_space = agent_namespace(request);
   if (!name_space) return pass_on(name_space);
-  const auto extras = agent_extras(request);
+  const auto extras =
+      check_passed_on(request, catalog,
+                      {"--dcgm-exporter", "--history-size", "--interval", "--timeout", "--socket"})
+          .and_then([&] { return agent_extras(request); });
   if (!extras) return pass_on(extras);
   const auto terms = node_terms(request);
   if (!terms) return pass_on(terms);

@@ -87,7 +87,8 @@ Value pod_job(const DeployRequest& request, const char* name, const std::string&
 
 Result<Array> pod_jobs(const DeployRequest& request) {
   if (!(request.hostlist + request.port + request.scheduler_host).empty())
-    return failure("--for kubernetes finds its own targets; leave out -w, --port, --scheduler-host");
+    return failure(
+        "--for kubernetes finds its own targets; leave out -w, --port, --scheduler-host");
   if (!request.authority.empty() && request.server_name.empty())
     return failure("pods are scraped by address, so --tls-ca needs --tls-server-name");
   return agent_namespace(request).map([&](const std::string& name_space) {
@@ -112,11 +113,12 @@ Result<Bundle> prometheus_bundle(const DeployRequest& request, const Catalog& ca
                                 {"rule_files", Array{kRules, kAlerts}},
                                 {"scrape_configs", *jobs}};
   const std::string folder = "/etc/prometheus";
-  Bundle bundle{{{"prometheus.yml", folder, to_yaml(settings)},
-                 {kRules, folder, recording_rules()},
-                 {kAlerts, folder, alert_rules(catalog)}},
-                {"If you have a prometheus.yml, add this one's rule_files and scrape_configs to it.",
-                 "Then: promtool check config prometheus.yml"}};
+  Bundle bundle{
+      {{"prometheus.yml", folder, to_yaml(settings)},
+       {kRules, folder, recording_rules()},
+       {kAlerts, folder, alert_rules(catalog)}},
+      {"If you have a prometheus.yml, add this one's rule_files and scrape_configs to it.",
+       "Then: promtool check config prometheus.yml"}};
   if (request.token_file.empty() && (finds_pods || !request.hostlist.empty()))
     bundle.steps.emplace_back("It sends no token. If the agents have one, add --token-file FILE.");
   return bundle;

@@ -25,17 +25,18 @@ constexpr int kXidCodes = 1024;
 std::string rates_of(std::initializer_list<std::string_view> totals) {
   std::vector<std::string> rules;
   for (const std::string_view total : totals) {
-    rules.push_back(fmt::format(
-        "- record: job_id:strata_job_{0}:rate5m\n"
-        "  expr: sum by (job_id, user, account) (rate(strata_job_{0}_total[5m]))\n"
-        "- record: account:strata_job_{0}:rate5m\n"
-        "  expr: sum by (account) (job_id:strata_job_{0}:rate5m)",
-        total));
+    rules.push_back(
+        fmt::format("- record: job_id:strata_job_{0}:rate5m\n"
+                    "  expr: sum by (job_id, user, account) (rate(strata_job_{0}_total[5m]))\n"
+                    "- record: account:strata_job_{0}:rate5m\n"
+                    "  expr: sum by (account) (job_id:strata_job_{0}:rate5m)",
+                    total));
   }
   return join(rules, "\n");
 }
 
-// What an alert can be `of`: the labels that tell one from another, and the series that has its jobs.
+// What an alert can be `of`: the labels that tell one from another, and the series that has its
+// jobs.
 struct Scope {
   std::string_view name;
   std::string_view keys;

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "deploy/agents.h"
 #include "deploy/blanks.h"
+#include "deploy/passed_on.h"
 #include "system/http.h"
 
 namespace strata {
@@ -79,20 +80,24 @@ std::string listen_option(const HostAndPort& address) {
 
 }  // namespace
 
-Result<Bundle> systemd_bundle(const DeployRequest& request, const Catalog& /*catalog*/) {
+Result<Bundle> systemd_bundle(const DeployRequest& request, const Catalog& catalog) {
   if (!is_one_of(request.scheduler, {"", "slurm", "pbs"}))
     return failure(fmt::format("--for takes slurm or pbs, not \"{}\"", request.scheduler));
   if (request.binary.find_first_of("\"'\\$") != std::string::npos)
     return failure("--binary: systemd runs no program with a quote, \\ or $ in its path");
   const auto access = access_options(request);
   if (!access) return pass_on(access);
-  const auto extras = agent_extras(request);
+  const auto extras = check_passed_on(request, catalog,
+                                      {"--dcgm-exporter", "--history-size", "--interval",
+                                       "--timeout", "--socket", "--node-name", "--root"})
+                          .and_then([&] { return agent_extras(request); });
   if (!extras) return pass_on(extras);
   const auto node = address_of(request, "--listen", request.listen, kNodeAgentPort);
   if (!node) return pass_on(node);
   const auto head =
       address_of(request, "--scheduler-listen", request.scheduler_listen, kSchedulerAgentPort);
   if (!head) return pass_on(head);
+  if (node->port == head->port) return failure("the two agents cannot have the same port");
   if (head->port < 1024) return failure("--scheduler-listen: a port below 1024 takes root");
 
   const bool pbs = request.scheduler == "pbs";

@@ -56,7 +56,8 @@ std::vector<TextFormat> text_formats() {
       nvidia_smi_topo_format(),  dcgm_exporter_format(),   hwloc_format(),
       nccl_topology_format(),    lustre_format(),          storage_scale_format(),
       mountstats_format(),       nccl_ras_format(),        python_stacks_format(),
-      slurm_table_format(), scontrol_format(), pbs_text_format(), listing_json_format(),
+      slurm_table_format(),      scontrol_format(),        pbs_text_format(),
+      listing_json_format(),
   };
 }
 

@@ -202,12 +202,22 @@ Result<void> Store::read(double since, double until, SegmentReader& reader) {
       [&](const Database::Row& row) { reader.read_packed(row.number(0), row.bytes(1)); });
 }
 
+std::optional<double> Store::earliest() {
+  const auto time = database_.number(
+      "SELECT min(time) FROM (SELECT min(segment) AS time FROM pieces"
+      " UNION ALL SELECT min(last_seen) FROM jobs)");
+  return time && *time > 0 ? std::optional(*time) : std::nullopt;
+}
+
 Result<std::vector<StoredJob>> Store::jobs(const JobQuery& query) {
   std::vector<StoredJob> found;
   const auto outcome = database_.run(
       "SELECT id, user, started, last_seen, summary FROM jobs WHERE last_seen >= ?1"
-      " AND ?2 IN ('', id) AND ?3 IN ('', user) ORDER BY last_seen DESC LIMIT CAST(?4 AS INTEGER)",
-      {query.since, query.id, query.user, query.most}, [&](const Database::Row& row) {
+      " AND ?2 IN ('', id) AND ?3 IN ('', user) AND started <= ?5"
+      " AND (?6 = 0 OR instr(summary, '\"gpu_seconds\":') > 0)"
+      " ORDER BY last_seen DESC LIMIT CAST(?4 AS INTEGER)",
+      {query.since, query.id, query.user, query.most, query.until, query.with_gpus ? 1.0 : 0.0},
+      [&](const Database::Row& row) {
         found.push_back({std::string(row.bytes(0)), std::string(row.bytes(1)), row.number(2),
                          row.number(3), std::string(row.bytes(4))});
       });

@@ -33,6 +33,8 @@ struct JobQuery {
   std::string user;
   double since = 0;
   double most = 1000;
+  double until = 1e18;  // Of its start.
+  bool with_gpus = false;
 };
 
 // Feeds the pieces of segments, in order, to a reader for each.
@@ -63,6 +65,8 @@ class Store {
 
   // Whole segments, which may reach past the two times.
   Result<void> read(double since, double until, SegmentReader& reader);
+  // The time of the oldest row or summary; empty if there is none.
+  std::optional<double> earliest();
   // The latest first.
   Result<std::vector<StoredJob>> jobs(const JobQuery& query);
 

@@ -30,9 +30,9 @@ void overlay(ListedNode& old, const ListedNode& fresh) {
   fields::overlay(old.name, fresh.name);
   fields::overlay(old.state, fresh.state);
   fields::overlay(old.reason, fresh.reason);
-  for (const auto amount :
-       {&ListedNode::gpus, &ListedNode::gpus_allocated, &ListedNode::cpus,
-        &ListedNode::cpus_allocated, &ListedNode::memory_bytes, &ListedNode::memory_allocated_bytes})
+  for (const auto amount : {&ListedNode::gpus, &ListedNode::gpus_allocated, &ListedNode::cpus,
+                            &ListedNode::cpus_allocated, &ListedNode::memory_bytes,
+                            &ListedNode::memory_allocated_bytes})
     fields::overlay(old.*amount, fresh.*amount);
   old.partitions.insert(fresh.partitions.begin(), fresh.partitions.end());
 }

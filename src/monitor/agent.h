@@ -12,11 +12,7 @@ struct AgentOptions {
   SamplerOptions sampler;
   double interval_seconds = 1;
   bool as_dcgm = false;
-  std::optional<HostAndPort> listen;
-  std::string socket;
-  Access access;
-  std::string certificate;
-  std::string key;
+  Doors doors;
   std::string state_folder;
   double history_bytes = 0;
 };

@@ -206,6 +206,11 @@ Result<std::vector<TimeSeries>> History::series(const SeriesQuery& query) const 
   return all;
 }
 
+std::optional<double> History::earliest() const {
+  const std::unique_lock using_store(state_->store_mutex, std::chrono::seconds(3));
+  return using_store ? state_->store.earliest() : std::nullopt;
+}
+
 Result<std::vector<JobSummary>> History::jobs(const JobQuery& query) const {
   const std::unique_lock using_store(state_->store_mutex, std::chrono::seconds(3));
   if (!using_store) return failure("the history's disk does not answer", Error::Kind::system);
@@ -215,7 +220,9 @@ Result<std::vector<JobSummary>> History::jobs(const JobQuery& query) const {
   for (const StoredJob& row : *stored)
     found[{row.started, row.id}] = summary_in(parse_json(row.summary).value_or(Value()));
   const auto add = [&](const JobSummary& one) {
-    if (one.last_seen >= query.since && (query.id.empty() || query.id == one.job.id) &&
+    if (one.last_seen >= query.since && one.job.started <= query.until &&
+        (!query.with_gpus || one.figure("gpu_seconds")) &&
+        (query.id.empty() || query.id == one.job.id) &&
         (query.user.empty() || query.user == one.job.user))
       found[{one.job.started, one.job.id}] = one;
   };

@@ -35,6 +35,8 @@ class History {
   std::string trouble() const;
 
   Result<std::vector<TimeSeries>> series(const SeriesQuery& query) const;
+  // How far back it reaches; empty until its first save.
+  std::optional<double> earliest() const;
   Result<std::vector<JobSummary>> jobs(const JobQuery& query) const;
 
  private:

@@ -154,6 +154,7 @@ void Ledger::charge_gpus(Account& account, const RunningJob& job, const Devices&
 
     const double seconds = devices.elapsed * gpu.share / now.holders;
     add_figure(summary, "gpu_seconds", seconds);
+    if (!gpu.is_silent) add_figure(summary, "gpu_unused_seconds", processes > 0 ? 0 : seconds);
     if (shared) continue;
     if (now.joules) add_figure(summary, "gpu_energy_joules", *now.joules);
     if (now.sm_active) add_figure(summary, "gpu_sm_active_seconds", seconds * *now.sm_active);
@@ -169,6 +170,7 @@ void Ledger::charge_gpus(Account& account, const RunningJob& job, const Devices&
   out.add("strata_job_gpu_seconds_total", job.labels, summary.figure("gpu_seconds"));
   out.add("strata_job_gpu_busy_seconds_total", job.labels, summary.figure("gpu_busy_seconds"));
   out.add("strata_job_gpu_idle_seconds_total", job.labels, summary.figure("gpu_idle_seconds"));
+  out.add("strata_job_gpu_unused_seconds_total", job.labels, summary.figure("gpu_unused_seconds"));
   out.add("strata_job_gpu_energy_joules_total", job.labels, summary.figure("gpu_energy_joules"));
 }
 
@@ -190,6 +192,26 @@ void Ledger::charge_node(Account& account, const Devices& devices, Harvest& out)
     if (is_charged && devices.rises[i])
       add_figure(summary, kNodeCounts[i].figure, *devices.rises[i]);
     out.add(kNodeCounts[i].name, owner, summary.figure(kNodeCounts[i].figure));
+  }
+}
+
+void Ledger::note_faults(JobSummary& summary, const std::vector<FaultWatch::Fault>& faults,
+                         double time) {
+  for (const auto& fault : faults) {
+    const auto is_hit = [&](const auto& gpu) { return before(gpu.first, "/") == fault.gpu; };
+    if (fault.gpu.empty() || std::ranges::any_of(summary.gpus, is_hit))
+      summary.faults[std::string(fault.layer)] = std::round(time);
+  }
+  if (!std::isfinite(summary.figure("loss").value_or(0))) summary.faults["ml"] = std::round(time);
+}
+
+void Ledger::note_findings(const Harvest& verdicts) {
+  for (const Reading& reading : verdicts.readings) {
+    if (reading.name != "strata_job_finding") continue;
+    for (auto& [key, account] : accounts_) {
+      if (key.second == label_in(reading.labels, "job_id"))
+        account.summary.findings.insert(label_in(reading.labels, "rule"));
+    }
   }
 }
 
@@ -229,6 +251,9 @@ void Ledger::settle(const Harvest* listed, double elapsed, Snapshot& snapshot) {
     used.push_back(account.used_gpus);
     by_labels[job.labels] = &account;
   }
+  // A fault may end its job within the same sample.
+  const auto faults = fault_watch_.look(snapshot);
+  for (auto& [key, account] : accounts_) note_faults(account.summary, faults, snapshot.time);
   std::erase_if(accounts_, [&](const auto& one) {
     if (one.second.summary.last_seen == snapshot.time) return false;
     snapshot.ended.push_back(one.second.summary);
@@ -251,6 +276,7 @@ void Ledger::settle(const Harvest* listed, double elapsed, Snapshot& snapshot) {
     joins->add("strata_job_start_time_seconds", jobs[i].labels, account.summary.job.started);
     charge_gpus(account, jobs[i], devices, held[i], *joins);
     charge_node(account, devices, *joins);
+    add_fault_times(account.summary, *joins);
     snapshot.jobs.push_back(account.summary);
   }
   snapshot.harvests.push_back(std::move(joins));

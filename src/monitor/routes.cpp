@@ -6,13 +6,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/base64.h"
 #include "base/json.h"
 #include "base/number.h"
 #include "base/query_string.h"
 #include "base/text.h"
 #include "monitor/exposition.h"
 #include "monitor/job_recording.h"
+#include "monitor/job_usage.h"
 #include "monitor/page.h"
 #include "system/users.h"
 
@@ -27,11 +27,7 @@ HttpReply json_reply(Value body, unsigned status = 200) {
   return {status, "application/json", to_json_line(body)};
 }
 
-HttpReply error_reply(unsigned status, std::string message) {
-  return json_reply(Value::Object{{"error", std::move(message)}}, status);
-}
-
-HttpReply error_reply(const Error& error) {
+HttpReply failure_reply(const Error& error) {
   return error_reply(error.kind == Error::Kind::system ? 503 : 400, error.message);
 }
 
@@ -89,7 +85,7 @@ HttpReply series_reply(const Snapshot& snapshot, const History& history, const V
            });
   };
   const auto series = history.series(query);
-  if (!series) return error_reply(series.error());
+  if (!series) return failure_reply(series.error());
   // Written as text, since a tree of values would take a hundred bytes for each point.
   std::string text = fmt::format(R"({{"schema":1,"step":{},"series":[)", query.step);
   for (const TimeSeries& one : *series) {
@@ -123,7 +119,7 @@ HttpReply jobs_reply(const Snapshot& snapshot, const History& history, const Vie
   if (!parameters.left().empty()) parameters.mistake = "the parameters are since and limit";
   if (!parameters.mistake.empty()) return error_reply(400, parameters.mistake);
   const auto jobs = history.jobs(query);
-  if (!jobs) return error_reply(jobs.error());
+  if (!jobs) return failure_reply(jobs.error());
   const auto as_value = [&](const JobSummary& one) { return job_as_value(one, snapshot); };
   if (id.empty()) return json_reply(Value::Object{{"jobs", Value::array_of(*jobs, as_value)}});
   if (jobs->empty()) return error_reply(404, fmt::format("no job {} is known here", clip(id, 100)));
@@ -133,12 +129,27 @@ HttpReply jobs_reply(const Snapshot& snapshot, const History& history, const Vie
 HttpReply recording_reply(const Snapshot& snapshot, const History& history, const Viewer& viewer,
                           const std::string& id) {
   const auto jobs = history.jobs({id, viewer.user.value_or("")});
-  if (!jobs) return error_reply(jobs.error());
+  if (!jobs) return failure_reply(jobs.error());
   if (id.empty() || jobs->empty())
     return error_reply(404, fmt::format("no job {} is known here", clip(id, 100)));
   const auto recording = recording_of(history, jobs->front(), snapshot.node);
   return recording ? HttpReply{200, "application/jsonl", *recording}
-                   : error_reply(recording.error());
+                   : failure_reply(recording.error());
+}
+
+HttpReply usage_reply(const Snapshot& snapshot, const History& history, const Viewer& viewer,
+                      Parameters parameters) {
+  const double since = parameters.time("since", -86400, snapshot.time);
+  const double until = parameters.time("until", 0, snapshot.time);
+  if (!parameters.left().empty()) parameters.mistake = "the parameters are since and until";
+  if (!parameters.mistake.empty()) return error_reply(400, parameters.mistake);
+  const auto jobs = usage_in(history, since, until, viewer.user.value_or(""));
+  if (!jobs) return failure_reply(jobs.error());
+  return json_reply(Value::Object{
+      {"node", snapshot.node},
+      {"history_since", history.earliest().value_or(snapshot.time)},
+      {"only_user", viewer.user},
+      {"jobs", Value::array_of(*jobs, [](const JobSummary& one) { return to_value(one); })}});
 }
 
 // Root, and whoever runs the agent, are operators.
@@ -179,31 +190,14 @@ void Routes::show(std::shared_ptr<const Snapshot> snapshot) {
 HttpService Routes::service() const {
   return {[this](const HttpRequest& request) { return answer(request); },
           [this](const HttpRequest& request) {
-            return refusal_of(request) ||
+            return refusal_of(access_, request) ||
                    (is_operator(request) &&
                     is_one_of(before(request.target, "?"), {"/metrics", "/healthz"}));
           }};
 }
 
-// A browser sends the token as the password of any user.
-std::optional<HttpReply> Routes::refusal_of(const HttpRequest& request) const {
-  if (request.peer_uid || request.target == "/healthz") return std::nullopt;
-  if (access_.only_local_names && !request.host.empty()) {
-    const std::string host = parse_host_and_port(request.host).value_or(HostAndPort()).host;
-    if (!is_loopback(host))
-      return error_reply(403, "without a token, ask for localhost by that name");
-  }
-  const std::string scheme = lower(before(request.authorization, " "));
-  std::string given(trim(after(request.authorization, " ")));
-  if (scheme == "basic") given = std::string(after(from_base64(given), ":"));
-  if (access_.token.empty() || is_same_secret(given, access_.token)) return std::nullopt;
-  HttpReply reply = error_reply(401, "send the agent's token, as `Authorization: Bearer TOKEN`");
-  reply.headers = {{"WWW-Authenticate", R"(Basic realm="strata: the password is the token")"}};
-  return reply;
-}
-
 HttpReply Routes::answer(const HttpRequest& request) const {
-  if (auto refusal = refusal_of(request)) return std::move(*refusal);
+  if (auto refusal = refusal_of(access_, request)) return std::move(*refusal);
   std::unique_lock lock(mutex_);
   const std::shared_ptr<const Snapshot> snapshot = latest_;
   lock.unlock();
@@ -211,9 +205,7 @@ HttpReply Routes::answer(const HttpRequest& request) const {
                                            : std::optional(name_of_user(*request.peer_uid))};
   std::string_view path = before(request.target, "?");
   Parameters parameters(request.target);
-  if (path == "/metrics")
-    return {200, "text/plain; version=0.0.4; charset=utf-8",
-            exposition_of(*snapshot, viewer, as_dcgm_)};
+  if (path == "/metrics") return {200, kExpositionType, exposition_of(*snapshot, viewer, as_dcgm_)};
   if (path == "/healthz") return {200, "text/plain", "ok\n"};
   if (path == "/") {
     const PageQuery query{parameters.text("job_id"), parameters.number("seconds", 900, 10)};
@@ -221,6 +213,8 @@ HttpReply Routes::answer(const HttpRequest& request) const {
     return {200, "text/html; charset=utf-8", page_of(*snapshot, history_, viewer, query)};
   }
   if (path == "/api/v1/node") return json_reply(node_as_value(*snapshot, viewer));
+  if (path == "/api/v1/usage")
+    return usage_reply(*snapshot, history_, viewer, std::move(parameters));
   if (path == "/api/v1/series")
     return series_reply(*snapshot, history_, viewer, std::move(parameters));
   if (path.starts_with("/api/v1/jobs/") && after(path, "/jobs/").ends_with("/recording")) {
@@ -231,8 +225,8 @@ HttpReply Routes::answer(const HttpRequest& request) const {
     return jobs_reply(*snapshot, history_, viewer, percent_decoded(after(path, "/jobs/")),
                       std::move(parameters));
   }
-  return error_reply(404,
-                     "the routes are /, /metrics, /healthz, and /api/v1/node, jobs and series");
+  return error_reply(
+      404, "the routes are /, /metrics, /healthz, and /api/v1/node, jobs, series and usage");
 }
 
 }  // namespace strata

@@ -4,16 +4,9 @@
 #include <string>
 
 #include "monitor/history.h"
-#include "system/http.h"
+#include "monitor/service.h"
 
 namespace strata {
-
-// Who may ask over TCP.
-struct Access {
-  std::string token;
-  // A page from elsewhere can make a browser ask a loopback address under its own name.
-  bool only_local_names = false;
-};
 
 // What the agent answers. docs/agent.md lists the routes.
 class Routes {
@@ -27,7 +20,6 @@ class Routes {
 
  private:
   HttpReply answer(const HttpRequest& request) const;
-  std::optional<HttpReply> refusal_of(const HttpRequest& request) const;
 
   const History& history_;
   Access access_;

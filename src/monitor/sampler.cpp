@@ -266,7 +266,9 @@ std::shared_ptr<Snapshot> Sampler::sample(double seconds) {
            1);
   snapshot->harvests.push_back(std::move(own));
   ledger_.settle(jobs.get(), start - std::exchange(sampled_at_, start).value_or(start), *snapshot);
-  if (!options_.only_job) judge_.judge(*snapshot);
+  if (options_.only_job) return snapshot;
+  judge_.judge(*snapshot);
+  ledger_.note_findings(*snapshot->harvests.back());
   return snapshot;
 }
 

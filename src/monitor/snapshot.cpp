@@ -39,6 +39,8 @@ Value to_value(const JobSummary& summary) {
   Value figures = Value::Object{};
   for (const auto& [name, value] : summary.figures) figures.add(name, value);
   object.add("figures", std::move(figures));
+  object.add("faults", fields::value_of(summary.faults));
+  object.add("findings", Value::array_of(summary.findings));
   return object;
 }
 
@@ -66,7 +68,17 @@ JobSummary summary_in(const Value& object) {
   }
   for (const auto& [name, value] : object["figures"].members())
     summary.figures[name] = value.number().value_or(0);
+  for (const auto& [layer, time] : object["faults"].members())
+    summary.faults[layer] = time.number().value_or(0);
+  for (const Value& rule : object["findings"].items()) summary.findings.emplace(rule.text());
   return summary;
+}
+
+void add_fault_times(const JobSummary& summary, Harvest& out) {
+  for (const auto& [layer, time] : summary.faults) {
+    out.add("strata_job_last_fault_time_seconds",
+            with_labels(summary.job.labels, {{"layer", layer}}), time);
+  }
 }
 
 std::optional<double> Snapshot::find(std::string_view name, std::string_view labels) const {

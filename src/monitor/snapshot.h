@@ -2,6 +2,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,8 @@ struct JobSummary {
   bool is_alone = false;
   std::map<std::string, double, std::less<>> figures;  // docs/agent.md lists them.
   std::string throughput_unit;
+  std::map<std::string, double> faults;  // When it last met one, by layer.
+  std::set<std::string> findings;        // The rules that its signals have broken.
 
   std::optional<double> figure(std::string_view name) const;
   // The busy share of the time in which it had a GPU to itself.
@@ -25,6 +28,7 @@ struct JobSummary {
 };
 Value to_value(const JobSummary& summary);
 JobSummary summary_in(const Value& object);
+void add_fault_times(const JobSummary& summary, Harvest& out);
 
 // The node at one time.
 struct Snapshot {

@@ -107,9 +107,8 @@ FileRecords Recorder::finish() {
   }
   // A diagnosis folds on purpose, and has every failed run as an event.
   if (records_dropped_ > 0 && !options_.fold_bursts) {
-    records_.problems.push_back(
-        fmt::format("{} records past the limit of {} are not listed", records_dropped_,
-                    options_.records_kept));
+    records_.problems.push_back(fmt::format("{} records past the limit of {} are not listed",
+                                            records_dropped_, options_.records_kept));
   }
   records_.events = events_.take_by_line();
   return std::move(records_);

@@ -4,6 +4,7 @@ import json
 import os
 
 import pytest
+from hosts import wait_until
 from kubernetes import kubernetes
 
 PORTABLE = os.environ["STRATA_PORTABLE"]
@@ -51,3 +52,37 @@ def test_a_node_whose_pod_never_runs_is_unreachable_and_not_drained(bed):
 
 def test_a_user_without_the_rights_is_told_so(bed):
     assert "forbidden" in check(bed, "--context=tenant")["summary"]
+
+
+def gpu_job(name, pods, gpus, cpus=1, **spec):
+    limits = {"nvidia.com/gpu": gpus, "cpu": cpus}
+    container = {"name": "c", "image": "none", "resources": {"limits": limits}}
+    template = {"spec": {"restartPolicy": "Never", "containers": [container], **spec}}
+    about = {"apiVersion": "batch/v1", "kind": "Job", "metadata": {"name": name}}
+    return about | {"spec": {"parallelism": pods, "completions": pods, "template": template}}
+
+
+def test_queue_has_jobs_with_the_schedulers_reasons_and_stranded_gpus(bed):
+    def queue(*options):
+        return json.loads(bed.run("ctl", PORTABLE, "queue", "--json", *options).stdout)
+
+    def result():
+        return queue("--scheduler=kubernetes")["result"]
+
+    bed.shell("ctl", "kubectl uncordon n1 n2 && kubectl cordon dead")
+    assert queue("--context=b")["summary"].startswith("No job runs or waits")
+    jobs = [gpu_job("wide", 2, 2, cpus=63), gpu_job("large", 3, 16)]
+    (bed.folder / "jobs.json").write_text(
+        json.dumps({"apiVersion": "v1", "kind": "List", "items": jobs})
+    )
+    bed.shell("ctl", "kubectl create -f jobs.json")
+    states = {"pending": {"jobs": 1, "gpus": 48}, "running": {"jobs": 1, "gpus": 4}}
+    wait_until(lambda: result()["states"] == states, "the pods")
+    wait_until(lambda: result()["reasons"][0]["reason"] == "InsufficientGpus", "the reason")
+    assert [(one["node"], one["lacks"]) for one in result()["stranded"]] == [
+        ("n1", "cpus"),
+        ("n2", "cpus"),
+    ]
+    assert [one["name"] for one in result()["nodes_out"]] == ["dead"]
+    refused = queue("--context=tenant")
+    assert refused["verdict"] == "unknown" and "forbidden" in refused["summary"]

@@ -5,6 +5,7 @@
 #include "report/data.h"
 #include "report/html.h"
 #include "report/text.h"
+#include "support/listings.h"
 #include "support/program.h"
 #include "support/reading.h"
 
@@ -28,6 +29,12 @@ std::vector<std::string> texts() {
       "llite.fs-01.stats=\nsnapshot_time  1.5 secs.nsecs\nread_bytes  2 samples [bytes] 1 9 10\n",
       "job_stats:\n- job_id:  41\n  snapshot_time:  1\n  open:  { samples:  5, unit:  reqs }\n",
       for_steps(3, [](int n) { return "_fs_io_s_ _rc_ 0 _fs_ a _br_ " + std::to_string(n); }),
+      kSqueue,
+      kSacct,
+      kScontrolNodes,
+      kQstat,
+      kPbsNodes,
+      kPods,
       "device s:/a mounted on /a with fstype nfs statvers=1.1\n\tbytes:\t1 2 3 4 5 6 7 8\n\tREAD: "
       "1 1 0 0 0 5 20 21\n",
       "CA 'mlx5_0'\n\tPort 1:\n\t\tState: Down\n\t\tRate: 400\n"};
@@ -36,7 +43,9 @@ std::vector<std::string> texts() {
 TEST(InputForms, ChangeNoResult) {
   for (const std::string& text : texts()) {
     ASSERT_FALSE(read_text(text).formats.empty()) << text;
+    const bool is_listing = !read_text(text).listing.scheduler.empty();
     for (const Form& form : input_forms()) {
+      if (is_listing && form.is_of_jobs_only) continue;
       EXPECT_EQ(essence_of(form.apply(text), !form.names_a_writer),
                 essence_of(text, !form.names_a_writer))
           << form.name;

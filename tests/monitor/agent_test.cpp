@@ -210,12 +210,12 @@ TEST_F(Agent, EveryMetricInTheCodeIsDescribedAndThePageIsCurrent) {
       << "Run: scripts/run agent --list-metrics > docs/metrics.md";
   const std::string names =
       run(fmt::format(
-              R"(grep -rhoE '"strata_(gpu|network|storage|model|job|rank|node|collector)_[a-z_]*[a-z]"' '{}/src' | tr -d '"' | sort -u)",
+              R"(grep -rhoE '"strata_(gpu|network|storage|model|job|rank|node|collector|scheduler)_[a-z0-9_]*[a-z]"' '{}/src' | tr -d '"' | sort -u)",
               project_root().string()))
           .out;
   EXPECT_EQ(
       names,
-      run(fmt::format(R"(grep -oE '^\| `strata_[a-z_]+' '{}/docs/metrics.md' | cut -c4- | sort)",
+      run(fmt::format(R"(grep -oE '^\| `strata_[a-z0-9_]+' '{}/docs/metrics.md' | cut -c4- | sort)",
                       project_root().string()))
           .out);
 }

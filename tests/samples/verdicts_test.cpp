@@ -42,13 +42,15 @@ TEST_F(Samples, TheXidStormIsOneFindingThatAdvisesNoDrain) {
 }
 
 TEST_F(Samples, NoFormOfATextChangesItsResult) {
-  for (const std::string& name : names_in({"nccl-tests", "nccl-logs", "kernel-logs",
-                                           "training-logs", "guides", "gpu-smi", "infiniband"})) {
+  for (const std::string& name :
+       names_in({"nccl-tests", "nccl-logs", "kernel-logs", "training-logs", "guides", "gpu-smi",
+                 "infiniband", "schedulers"})) {
     const std::string text = bytes(name);
     if (name.ends_with(".gz") || read_text(text).formats.empty()) continue;
     const std::string with_writers = essence_of(text, true);
     const std::string without = essence_of(text, false);
     for (const Form& form : input_forms()) {
+      if (form.is_of_jobs_only && name.starts_with("schedulers")) continue;
       // One line is too few to tell a host without digits from a word.
       if (form.name == "pdsh without digits" && name.starts_with("guides")) continue;
       const std::string essence = essence_of(form.apply(text), !form.names_a_writer);

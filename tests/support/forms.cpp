@@ -52,7 +52,7 @@ const std::vector<Form>& input_forms() {
       {"UTF-16 BE", as_utf16("\xFE\xFF", true)},
       {"UTF-16 without a mark", as_utf16("", false)},
       {"colour", around_lines("\x1b[1;32m", "\x1b[0m")},
-      {"progress bar", around_lines("loading [####    ] 50%\r")},
+      {"progress bar", around_lines("loading [####    ] 50%\r"), false, true},
       {"invalid UTF-8", around_lines("", "\xFF\xC0")},
       {"trailing blanks", around_lines("", "  ")},
       {"prompt", above("(base) [ada@login1 run]$ grep -v 'NVRM: Xid' slurm-1.out\n")},
@@ -88,6 +88,8 @@ std::string essence_of(const std::string& bytes, bool writers) {
     text += to_json(to_value(counters));
   }
   if (file.nccl) text += to_json(to_value(*file.nccl));
+  for (const ListedJob& job : file.listing.jobs) text += to_json(to_value(job));
+  for (const ListedNode& node : file.listing.nodes) text += to_json(to_value(node));
 
   const Report report = diagnose_text(bytes);
   text += fmt::format("{} {}\n", name_of(report.verdict), cause_of(report));

@@ -9,7 +9,8 @@ namespace strata {
 struct Form {
   std::string name;
   std::function<std::string(const std::string&)> apply;
-  bool names_a_writer = false;  // It adds a host or rank, which the result then rightly shows.
+  bool names_a_writer = false;   // It adds a host or rank, which the result then rightly shows.
+  bool is_of_jobs_only = false;  // Nothing does it to each line of a scheduler's listing.
 };
 
 const std::vector<Form>& input_forms();

@@ -45,8 +45,9 @@ std::optional<GpuCount> gpus_in(std::string_view list) {
     const std::string plain = replace_all(item, ":(null)", "");
     item = before(plain, "(");
     const std::size_t last = item.find_last_of(":=");
-    const auto number =
-        last == std::string_view::npos ? std::nullopt : parse_integer<unsigned>(item.substr(last + 1));
+    const auto number = last == std::string_view::npos
+                            ? std::nullopt
+                            : parse_integer<unsigned>(item.substr(last + 1));
     std::string_view type = number ? item.substr(0, last) : item;
     consume(type, ":");
     const double count = number.value_or(1);
@@ -90,9 +91,8 @@ std::optional<double> tasks_in_ranges(std::string_view ranges) {
   double tasks = 0;
   for (const std::string_view range : split(before(ranges, "%"), ',')) {
     const auto first = parse_integer<unsigned>(before(range, "-"));
-    const auto last = contains(range, "-")
-                          ? parse_integer<unsigned>(before(after(range, "-"), ":"))
-                          : first;
+    const auto last =
+        contains(range, "-") ? parse_integer<unsigned>(before(after(range, "-"), ":")) : first;
     const auto step = contains(range, ":") ? parse_integer<unsigned>(after(range, ":")) : 1U;
     if (!first || !last || !(step > 0U) || *last < *first) return std::nullopt;
     tasks += std::floor(static_cast<double>(*last - *first) / *step) + 1;

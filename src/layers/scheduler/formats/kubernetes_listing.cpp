@@ -82,7 +82,8 @@ void set_end(const Value& status, ListedJob& job) {
   job.state = status["phase"].text() == "Succeeded" ? "completed" : "failed";
   for (const Value& container : status["containerStatuses"].items()) {
     const Value& end = container["state"]["terminated"];
-    if (const Timestamp time = time_in(end["finishedAt"]); time.seconds > job.ended.seconds) job.ended = time;
+    if (const Timestamp time = time_in(end["finishedAt"]); time.seconds > job.ended.seconds)
+      job.ended = time;
     if (job.state == "failed" && end["reason"].text() == "OOMKilled") job.state = "out_of_memory";
   }
   const std::string_view reason = status["reason"].text();
@@ -99,9 +100,9 @@ ListedJob job_of_pod(const Value& pod) {
   for (const char* label : {"kueue.x-k8s.io/queue-name", "kueue.x-k8s.io/local-queue-name"}) {
     if (job.partition.empty()) job.partition = metadata["labels"][label].text();
   }
-  const bool is_batch = std::ranges::any_of(metadata["ownerReferences"].items(), [](const Value& owner) {
-    return owner["kind"].text().ends_with("Job");
-  });
+  const bool is_batch =
+      std::ranges::any_of(metadata["ownerReferences"].items(),
+                          [](const Value& owner) { return owner["kind"].text().ends_with("Job"); });
   if (job.gpus == 0 && !is_batch && job.partition.empty()) job.kind = ListedJob::Kind::service;
   job.node_list = pod["spec"]["nodeName"].text();
   job.started = time_in(status["startTime"]);
@@ -122,7 +123,8 @@ ListedJob job_of_pod(const Value& pod) {
 ListedJob job_of_workload(const Value& workload) {
   const Value& metadata = workload["metadata"];
   const auto& owners = metadata["ownerReferences"].items();
-  const bool has_one_owner = owners.size() == 1 && metadata["annotations"]["kueue.x-k8s.io/is-group-workload"].is_null();
+  const bool has_one_owner =
+      owners.size() == 1 && metadata["annotations"]["kueue.x-k8s.io/is-group-workload"].is_null();
   ListedJob job = job_named(metadata, (has_one_owner ? owners[0] : metadata)["name"].text());
   job.kind = ListedJob::Kind::whole;
   job.partition = workload["spec"]["queueName"].text();
@@ -159,7 +161,8 @@ ListedNode node_of(const Value& object) {
   if (condition_of(object, "Ready") == nullptr) {
     node.state = "down";
     for (const char* status : {"False", "Unknown"}) {
-      if (const Value* cause = condition_of(object, "Ready", status)) node.reason = words_of(*cause);
+      if (const Value* cause = condition_of(object, "Ready", status))
+        node.reason = words_of(*cause);
     }
   }
   if (const bool* is_cordoned = std::get_if<bool>(&object["spec"]["unschedulable"].content());

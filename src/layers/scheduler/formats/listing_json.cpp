@@ -10,8 +10,9 @@
 namespace strata {
 namespace {
 
-constexpr std::array<std::string_view, 7> kStarts = {
-    R"("meta":)", R"("jobs":)", R"("nodes":)", R"("sinfo":)", R"("Jobs":)", R"("items":)", R"("stdout":)"};
+constexpr std::array<std::string_view, 7> kStarts = {R"("meta":)",  R"("jobs":)", R"("nodes":)",
+                                                     R"("sinfo":)", R"("Jobs":)", R"("items":)",
+                                                     R"("stdout":)"};
 constexpr std::string_view kPbsVersion = R"("pbs_version":)";
 
 class ListingJsonReader final : public JsonReader {
@@ -48,7 +49,8 @@ class ListingJsonReader final : public JsonReader {
   bool take(std::string_view key, const Value& value) {
     // A pod's status is also read line by line, so other formats keep getting those.
     if (key == "items") return read_kubernetes_item(value, out());
-    const bool is_known = read_slurm_member(key, value, out()) || read_pbs_member(key, value, out());
+    const bool is_known =
+        read_slurm_member(key, value, out()) || read_pbs_member(key, value, out());
     is_recognised_ = is_recognised_ || is_known;
     return is_known;
   }
@@ -73,7 +75,8 @@ class ListingJsonReader final : public JsonReader {
 }  // namespace
 
 TextFormat listing_json_format() {
-  TextFormat format{.name = "scheduler-json", .triggers = {kStarts.begin(), kStarts.end()},
+  TextFormat format{.name = "scheduler-json",
+                    .triggers = {kStarts.begin(), kStarts.end()},
                     .make_reader = make_reader<ListingJsonReader>};
   format.triggers.push_back(kPbsVersion);
   return format;

@@ -5,7 +5,8 @@
 // The formats in which schedulers list their jobs and nodes.
 namespace strata {
 
-// The tables of squeue, sacct and sinfo: aligned or delimited, and the latter also without a header.
+// The tables of squeue, sacct and sinfo: aligned or delimited, and the latter also without a
+// header.
 TextFormat slurm_table_format();
 // `scontrol show job`, `node` and `partition`.
 TextFormat scontrol_format();

@@ -20,7 +20,8 @@ std::optional<PbsRecord> accounting_record(std::string_view text) {
   if (parts.size() < 4 || !is_one_of(parts[1], {"E", "R"}) || !contains(text, " start="))
     return std::nullopt;
   PbsRecord record{std::string(parts[2]), {{"job_state", parts[1] == "E" ? "F" : "rerun"}}};
-  for (const std::string_view word : split_words(text.substr(static_cast<std::size_t>(parts[3].data() - text.data()))))
+  for (const std::string_view word :
+       split_words(text.substr(static_cast<std::size_t>(parts[3].data() - text.data()))))
     record.fields.emplace(before(word, "="), replace_all(after(word, "="), "\"", ""));
   return record;
 }
@@ -34,8 +35,8 @@ class PbsTextReader final : public LineReader {
     const bool goes_on = !record_.empty() && !trim(text).empty() && is_blank(text[0]);
     if (goes_on) {
       // A wrapped line starts with a tab, which a terminal turns into eight blanks.
-      const bool is_wrapped = starts_with_any(text, {"\t", "        "}) && contains(record_, " = ") &&
-                              !contains(text, " = ");
+      const bool is_wrapped = starts_with_any(text, {"\t", "        "}) &&
+                              contains(record_, " = ") && !contains(text, " = ");
       if (record_.size() < kMostRecordBytes)
         record_.append(is_wrapped ? "" : "\n ").append(trim(text));
     } else if (!trim(text).empty()) {
@@ -67,14 +68,16 @@ class PbsTextReader final : public LineReader {
 // PBS guesses a value's type from its text, so a name may be a number.
 std::string text_of(const Value& value) {
   if (!value.items().empty()) return join(value.texts(), ",");
-  return value.text().empty() && value.integer() ? std::to_string(*value.integer()) : std::string(value.text());
+  return value.text().empty() && value.integer() ? std::to_string(*value.integer())
+                                                 : std::string(value.text());
 }
 
 PbsRecord record_of(const Value::Member& member) {
   PbsRecord record{member.key};
   for (const auto& [name, value] : member.value.members()) {
     if (value.members().empty()) record.fields[name] = text_of(value);
-    for (const auto& [part, inner] : value.members()) record.fields[name + "." + part] = text_of(inner);
+    for (const auto& [part, inner] : value.members())
+      record.fields[name + "." + part] = text_of(inner);
   }
   return record;
 }
@@ -82,7 +85,9 @@ PbsRecord record_of(const Value::Member& member) {
 }  // namespace
 
 TextFormat pbs_text_format() {
-  return {.name = kFormat, .triggers = {"Job Id: ", ";user="}, .make_reader = make_reader<PbsTextReader>};
+  return {.name = kFormat,
+          .triggers = {"Job Id: ", ";user="},
+          .make_reader = make_reader<PbsTextReader>};
 }
 
 bool read_pbs_member(std::string_view key, const Value& value, Recorder& out) {

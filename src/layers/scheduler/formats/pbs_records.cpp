@@ -83,7 +83,8 @@ void set_torque_amounts(const PbsRecord& record, ListedNode& node) {
   node.gpus = parse_number(field(record, "gpus")).value_or(0);
   node.memory_bytes = binary_amount(before(after(field(record, "status"), "physmem="), ","));
   const std::string_view status = field(record, "gpu_status");
-  if (node.gpus == 0 || node.cpus_allocated == 0 || contains(status, "gpu_state=")) node.gpus_allocated = 0;
+  if (node.gpus == 0 || node.cpus_allocated == 0 || contains(status, "gpu_state="))
+    node.gpus_allocated = 0;
   for (auto rest = after(status, "gpu_state="); !rest.empty(); rest = after(rest, "gpu_state="))
     add_amount(node.gpus_allocated, rest.starts_with("Unallocated") ? 0 : 1);
 }

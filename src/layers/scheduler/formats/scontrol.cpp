@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::string_view kFormat = "scontrol";
 constexpr std::size_t kMostRecordBytes = 4 << 20U;
+constexpr int kMostLooseLines = 20;
 
 bool starts_record(std::string_view text) {
   return starts_with_any(text, {"JobId=", "NodeName=", "PartitionName="});
@@ -18,7 +19,8 @@ bool starts_record(std::string_view text) {
 
 // The key, if `word` starts with one.
 std::string_view key_in(std::string_view word) {
-  const std::string_view key = consume_while(word, [](char c) { return is_alnum(c) || c == '_' || c == '/' || c == ':'; });
+  const std::string_view key =
+      consume_while(word, [](char c) { return is_alnum(c) || c == '_' || c == '/' || c == ':'; });
   return !key.empty() && is_upper(key[0]) && word.starts_with('=') ? key : "";
 }
 
@@ -42,7 +44,8 @@ SlurmCells cells_of(std::string_view record) {
     for (auto word = words.begin(); word != words.end();) {
       const SlurmField field = slurm_field_named(key_in(*word));
       const bool is_prose = field == SlurmField::reason && word == words.begin();
-      const auto next = std::find_if(word + 1, words.end(), [&](auto one) { return !is_prose && !key_in(one).empty(); });
+      const auto next = std::find_if(word + 1, words.end(),
+                                     [&](auto one) { return !is_prose && !key_in(one).empty(); });
       const std::string_view pair(word->data(), (next - 1)->data() + (next - 1)->size());
       if (!cells.has(field)) cells.set(field, after(pair, "="));
       word = next;
@@ -57,10 +60,11 @@ class ScontrolReader final : public LineReader {
 
   void read(Line& line) override {
     const std::string_view text = trim(line.text);
-    // Pasting may take the indentation away.
-    const bool goes_on = !record_.empty() && !text.empty() && !starts_record(text) &&
-                         record_.size() < kMostRecordBytes &&
-                         (is_blank(line.text[0]) || !key_in(text).empty());
+    // Pasting may take the indentation away, and a job's name or comment may hold line ends.
+    const bool goes_on =
+        !record_.empty() && !text.empty() && !starts_record(text) &&
+        record_.size() < kMostRecordBytes &&
+        (is_blank(line.text[0]) || !key_in(text).empty() || ++loose_lines_ <= kMostLooseLines);
     if (!goes_on) finish();
     if (goes_on || starts_record(text)) record_.append(goes_on ? "\n " : "").append(text);
     follow(!record_.empty());
@@ -70,6 +74,7 @@ class ScontrolReader final : public LineReader {
     if (record_.empty()) return;
     if (add(cells_of(record_))) out().found(kFormat, "slurm");
     record_.clear();
+    loose_lines_ = 0;
   }
 
  private:
@@ -78,7 +83,8 @@ class ScontrolReader final : public LineReader {
     // slurm.conf and gres.conf have lines that start in the same way.
     if (cells[state].empty()) return false;
     out().records().listing.note_time(listed_time(cells[seen]));
-    if (record_.starts_with("NodeName=")) return cells.has(cpus_allocated) && add_slurm_nodes(cells, out());
+    if (record_.starts_with("NodeName="))
+      return cells.has(cpus_allocated) && add_slurm_nodes(cells, out());
     if (record_.starts_with("PartitionName=")) {
       if (!contains(record_, "TotalNodes=")) return false;
       const auto gpus = gpus_in(cells[tres]);
@@ -93,6 +99,7 @@ class ScontrolReader final : public LineReader {
   }
 
   std::string record_;
+  int loose_lines_ = 0;
 };
 
 }  // namespace

@@ -24,7 +24,8 @@ class Inference {
   explicit Inference(const std::vector<Row>& rows) : rows_(rows), fields_(rows[0].size()) {}
 
   std::vector<SlurmField> run() {
-    const auto states = columns([](auto cell) { return cell.size() > 3 && !slurm_job_state(cell).empty(); });
+    const auto states =
+        columns([](auto cell) { return cell.size() > 3 && !slurm_job_state(cell).empty(); });
     if (states.empty()) return {};
     name(state_ = states[0], SlurmField::state);
     if (!find_ids()) return {};
@@ -70,9 +71,10 @@ class Inference {
     name(id_ = *found, SlurmField::id);
     const auto own = std::ranges::find_if(ids, [&](std::size_t i) {
       return (i + 1 == id_ || i == id_ + 1) && std::ranges::all_of(rows_, [&](const Row& row) {
-               return contains_any(row[id_], {"_", "+"}) ? parse_integer(before(row[i], ".")) >=
-                                                               parse_integer(before(before(row[id_], "_"), "+"))
-                                                         : row[i] == row[id_];
+               return contains_any(row[id_], {"_", "+"})
+                          ? parse_integer(before(row[i], ".")) >=
+                                parse_integer(before(before(row[id_], "_"), "+"))
+                          : row[i] == row[id_];
              });
     });
     if (own != ids.end()) name(*own, SlurmField::own_id);
@@ -106,7 +108,8 @@ class Inference {
     for (std::size_t i = 0; times.size() <= 8 && i < times.size() * times.size(); ++i) {
       const std::size_t start = times[i / times.size()];
       const std::size_t end = times[i % times.size()];
-      const auto length = std::ranges::find_if(lengths, [&](auto one) { return spans(start, end, one); });
+      const auto length =
+          std::ranges::find_if(lengths, [&](auto one) { return spans(start, end, one); });
       if (length != lengths.end() && is_an_end(end) && (!run || precedes((*run)[0], start)))
         run = {start, end, *length};
     }
@@ -131,8 +134,11 @@ class Inference {
   }
 
   void find_reason() {
-    for (const std::size_t i : columns([](auto cell) { return !cell.empty() && is_upper(cell[0]); })) {
-      if (any(i, [](auto cell) { return is_one_of(cell, {"None", "Priority", "Resources", "Dependency"}); })) {
+    for (const std::size_t i :
+         columns([](auto cell) { return !cell.empty() && is_upper(cell[0]); })) {
+      if (any(i, [](auto cell) {
+            return is_one_of(cell, {"None", "Priority", "Resources", "Dependency"});
+          })) {
         name(i, SlurmField::reason);
         return;
       }

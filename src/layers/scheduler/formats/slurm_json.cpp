@@ -8,8 +8,8 @@
 #include "layers/scheduler/formats/listings.h"
 #include "layers/scheduler/formats/slurm_cells.h"
 
-// The schemas from v0.0.37 on differ in where a value stands and in how it is wrapped, so each field
-// lists its places, and every wrapping is taken off.
+// The schemas from v0.0.37 on differ in where a value stands and in how it is wrapped, so each
+// field lists its places, and every wrapping is taken off.
 namespace strata {
 namespace {
 
@@ -24,7 +24,8 @@ std::string text_of(const Value& value) {
     return *set ? text_of(value["number"]) : "";
   if (!value["type"].is_null()) {
     const std::string_view kind = value["name"].text();
-    return fmt::format("{}{}{}={}", value["type"].text(), kind.empty() ? "" : "/", kind, text_of(value["count"]));
+    return fmt::format("{}{}{}={}", value["type"].text(), kind.empty() ? "" : "/", kind,
+                       text_of(value["count"]));
   }
   std::vector<std::string> items;
   for (const Value& item : value.items()) items.push_back(text_of(item));
@@ -43,7 +44,9 @@ class JsonCells {
       }
     }
   }
-  void set(SlurmField field, std::string text) { cells.set(field, texts_.emplace_back(std::move(text))); }
+  void set(SlurmField field, std::string text) {
+    cells.set(field, texts_.emplace_back(std::move(text)));
+  }
 
   SlurmCells cells;
 
@@ -91,7 +94,9 @@ std::optional<ListedJob> job_of(const Value& object) {
   auto job = slurm_job_of(json.cells);
   if (!job) return job;
   for (const Value& step : object["steps"].items()) {
-    JsonCells part(step, {{state, "state"}, {usage_in, "tres.requested.total"}, {usage_out, "tres.consumed.total"}});
+    JsonCells part(
+        step,
+        {{state, "state"}, {usage_in, "tres.requested.total"}, {usage_out, "tres.consumed.total"}});
     part.set(id, "1.0");
     part.set(state, job_state_of(part.cells[state]));
     if (const auto folded = slurm_job_of(part.cells)) fold_step(*job, *folded);
@@ -119,13 +124,13 @@ bool add_node(const Value& object, Recorder& out) {
 // From 23.02 on, sinfo lists groups of nodes that are alike.
 bool add_group(const Value& object, Recorder& out) {
   JsonCells json(object, {{node_list, "nodes.nodes"},
-                          {state, "node.state"},
                           {reason, "reason.description reason"},
                           {partition, "partition.name"},
                           {cpus, "cpus.minimum"},
                           {memory, "memory.minimum"},
                           {gres, "gres.total"},
                           {gres_used, "gres.used"}});
+  json.set(state, text_of(object["node"]["state"]));
   if (object["nodes"]["nodes"].items().size() == 1) {
     json.set(cpus_allocated, text_of(object["cpus"]["allocated"]));
     json.set(memory_allocated, text_of(object["memory"]["allocated"]));
@@ -138,7 +143,8 @@ bool read_member(std::string_view key, const Value& value, Recorder& out) {
   if (key == "meta") return !value["Slurm"].is_null() || !value["slurm"].is_null();
   if (key == "nodes") return add_node(value, out);
   if (key == "sinfo") return add_group(value, out);
-  if (key == "last_update" && listing.scheduler == "slurm") listing.note_time(listed_time(text_of(value)));
+  if (key == "last_update" && listing.scheduler == "slurm")
+    listing.note_time(listed_time(text_of(value)));
   auto job = key == "jobs" ? job_of(value) : std::nullopt;
   if (!job || job->state.empty()) return false;
   listing.note_time(listed_time(text_of(value["last_sched_evaluation"])));

@@ -22,8 +22,8 @@ std::optional<double> count_in(std::string_view text) { return binary_amount(bef
 // TRES has GPUs only where the site accounts for them, and then it has the last word.
 void set_gpus(const SlurmCells& cells, ListedJob& job) {
   const std::string_view asked = job.has_ended() ? "" : cells[requested_tres];
-  const auto nodes = count_in(cells[node_count].empty() ? tres_amount(cells[tres], "node")
-                                                        : cells[node_count]);
+  const auto nodes =
+      count_in(cells[node_count].empty() ? tres_amount(cells[tres], "node") : cells[node_count]);
   const std::array<std::pair<std::string_view, std::optional<double>>, 6> sources = {
       {{cells[tres], 1},
        {cells[job_gres], 1},
@@ -78,7 +78,8 @@ std::string node_state(std::string_view text) {
   if (has({"drain", "drng"}))
     return has({"alloc", "mix", "comp", "draining", "drng"}) ? "draining" : "drained";
   if (has({"failing", "failg"})) return "draining";
-  if (all.starts_with("down") || has({"fail", "*", "not_responding", "no_respond", "inval", "error"}))
+  if (all.starts_with("down") ||
+      has({"fail", "*", "not_responding", "no_respond", "inval", "error"}))
     return "down";
   if (has({"maint", "$", "reboot", "boot", "@", "^"})) return "maintenance";
   if (has({"powered_down", "powering_down", "pow_dn", "~", "%", "futr", "future"}))
@@ -90,8 +91,18 @@ std::string node_state(std::string_view text) {
   return has({"idle", "planned", "plnd", "pow_up", "powering_up", "blocked"}) ? "idle" : "";
 }
 
+// Slurm ends a reason with who set it and when.
+std::string_view without_signature(std::string_view reason) {
+  const std::size_t bracket = reason.rfind(" [");
+  return bracket != std::string_view::npos && contains(reason.substr(bracket), "@")
+             ? reason.substr(0, bracket)
+             : reason;
+}
+
 void set_amounts(const SlurmCells& cells, bool is_one, ListedNode& node) {
-  const auto devices = [](std::string_view list) { return gpus_in(list).value_or(GpuCount()).devices; };
+  const auto devices = [](std::string_view list) {
+    return gpus_in(list).value_or(GpuCount()).devices;
+  };
   if (cells.has(gres)) node.gpus = devices(cells[gres]);
   if (cells.has(gres_used)) {
     node.gpus_allocated = devices(cells[gres_used]);
@@ -152,7 +163,7 @@ bool add_slurm_nodes(const SlurmCells& cells, Recorder& out) {
   const auto names = expand_hostlist(cells[cells.has(node_name) ? node_name : node_list]);
   // `sinfo -R` lists the nodes that are out of service, and not how.
   ListedNode node{.state = cells.has(state) ? node_state(cells[state]) : "",
-                  .reason = std::string(cells[reason])};
+                  .reason = std::string(without_signature(cells[reason]))};
   if (!names || names->empty() || (cells.has(state) && node.state.empty())) return false;
   for (const std::string_view one : split(cells[partition], ',')) {
     if (!one.empty()) node.partitions.emplace(before(one, "*"));

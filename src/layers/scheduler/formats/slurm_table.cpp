@@ -15,6 +15,7 @@ constexpr std::string_view kFormat = "slurm-table";
 constexpr std::size_t kRowsToInferFrom = 200;
 constexpr std::size_t kMostRowBytes = 1 << 20U;  // Of one whose cells hold line ends.
 constexpr std::size_t kFewestColumns = 3;
+constexpr std::size_t kMostSharedCells = 8;
 
 using Cells = std::vector<std::string_view>;
 
@@ -33,7 +34,7 @@ class TableReader final : public LineReader {
       follow(true);
       return;
     }
-    // Slurm's own warnings may stand between the rows, so only an aligned table ends at other text.
+    // Slurm's own warnings may stand between the rows. Only an aligned table ends, at the second.
     is_mine ? want(Appetite::exclusive) : follow(!fields_.empty());
   }
 
@@ -54,12 +55,15 @@ class TableReader final : public LineReader {
     for (const std::string_view name : names) {
       if (contains_any(trim(name), {"=", ": ", "$", ",", "\""})) return false;
       const SlurmField field = slurm_field_named(name);
-      const bool is_repeat = field != SlurmField::free_text && std::ranges::count(fields, field) > 0;
+      const bool is_repeat =
+          field != SlurmField::free_text && std::ranges::count(fields, field) > 0;
       fields.push_back(is_repeat ? SlurmField::none : field);
     }
     const auto count = [&](SlurmField field) { return std::ranges::count(fields, field); };
-    if (count(SlurmField::id) == 0) std::ranges::replace(fields, SlurmField::own_id, SlurmField::id);
-    const bool of_nodes = count(SlurmField::node_list) > 0 && count(SlurmField::state) + count(SlurmField::reason) > 0;
+    if (count(SlurmField::id) == 0)
+      std::ranges::replace(fields, SlurmField::own_id, SlurmField::id);
+    const bool of_nodes = count(SlurmField::node_list) > 0 &&
+                          count(SlurmField::state) + count(SlurmField::reason) > 0;
     const auto known = std::ssize(fields) - count(SlurmField::none);
     if ((count(SlurmField::id) == 0 && !of_nodes) || known < 2 ||
         (delimiter.empty() && known * 3 < std::ssize(fields)))
@@ -78,6 +82,7 @@ class TableReader final : public LineReader {
     flush_job();
     fields_.clear();
     starts_.clear();
+    is_interrupted_ = false;
   }
 
   bool read_aligned(std::string_view text) {
@@ -88,7 +93,8 @@ class TableReader final : public LineReader {
     if (starts_.empty()) {
       cells_ = split_words(text);
       // A reason has blanks, and `sinfo` leaves the list of an empty partition out.
-      const auto reason = std::ranges::find_if(cells_, [](auto word) { return word.starts_with('('); });
+      const auto reason =
+          std::ranges::find_if(cells_, [](auto word) { return word.starts_with('('); });
       if (fields_.back() == SlurmField::nodes_or_reason && reason != cells_.end()) {
         const auto place = static_cast<std::size_t>(reason - cells_.begin());
         absorb_surplus(cells_, place, place + 1);
@@ -99,13 +105,16 @@ class TableReader final : public LineReader {
     } else {
       split_by_rule(text, starts_, cells_);
     }
-    if (trim(text).empty() || take_row()) return true;
+    if (trim(text).empty()) return true;
+    const bool follows_other_text = std::exchange(is_interrupted_, false);
+    if (take_row()) return true;
     // A line that starts as a job's does is a bad row, and not the end of the table.
     if (fields_[0] == SlurmField::id && is_slurm_job_id(before(trim(text), " "))) {
       out().problem(number_, "the row does not fit the header");
       return true;
     }
-    end_table();
+    is_interrupted_ = !follows_other_text;
+    if (follows_other_text) end_table();
     return false;
   }
 
@@ -142,13 +151,24 @@ class TableReader final : public LineReader {
       cells_ = all;
     }
     if (cells_.size() <= fields_.size()) return cells_.size() == fields_.size() && take(cells_);
+    std::vector<std::size_t> texts;
     for (std::size_t i = 0; i < fields_.size(); ++i) {
-      if (fields_[i] != SlurmField::name && fields_[i] != SlurmField::free_text &&
-          fields_[i] != SlurmField::reason)
-        continue;
-      Cells fewer = cells_;
-      absorb_surplus(fewer, i, fields_.size());
-      if (take(fewer)) return true;
+      if (fields_[i] == SlurmField::name || fields_[i] == SlurmField::free_text ||
+          fields_[i] == SlurmField::reason)
+        texts.push_back(i);
+    }
+    // One column has them all, or a later one has `rest` of them.
+    const std::size_t surplus = std::min(cells_.size() - fields_.size(), kMostSharedCells);
+    for (std::size_t rest = 0; rest < surplus; ++rest) {
+      for (auto first = texts.begin(); first != texts.end(); ++first) {
+        const auto fits = [&](std::size_t second) {
+          Cells fewer = cells_;
+          absorb_surplus(fewer, *first, fields_.size() + rest);
+          absorb_surplus(fewer, second, fields_.size());
+          return take(fewer);
+        };
+        if (rest == 0 ? fits(*first) : std::any_of(first + 1, texts.end(), fits)) return true;
+      }
     }
     return false;
   }
@@ -209,7 +229,8 @@ class TableReader final : public LineReader {
     std::vector<std::vector<std::string>> rows;
     for (const auto& [number, text] : lines) {
       split_at(text, delimiter_, cells_);
-      if (rows.empty() || rows[0].size() == cells_.size()) rows.emplace_back(cells_.begin(), cells_.end());
+      if (rows.empty() || rows[0].size() == cells_.size())
+        rows.emplace_back(cells_.begin(), cells_.end());
     }
     fields_ = infer_columns(rows);
     if (fields_.empty()) return;
@@ -224,6 +245,7 @@ class TableReader final : public LineReader {
   std::vector<SlurmField> fields_;  // Empty outside a table.
   std::string delimiter_;           // Empty in an aligned one.
   std::vector<std::size_t> starts_;
+  bool is_interrupted_ = false;
   Cells cells_;
   std::uint64_t number_ = 0;
   std::string partial_;
@@ -239,7 +261,8 @@ TextFormat slurm_table_format() {
   return {.name = kFormat,
           .triggers = {"JobID", "JOBID", "NODELIST", "RUNNING|", "|RUNNING", "PENDING|", "|PENDING",
                        "COMPLETED|", "|COMPLETED", "FAILED|", "|FAILED", "CANCELLED|", "|CANCELLED",
-                       "TIMEOUT|", "|TIMEOUT", "OUT_OF_MEMORY|", "NODE_FAIL|", "PREEMPTED|", "REQUEUED|"},
+                       "TIMEOUT|", "|TIMEOUT", "OUT_OF_MEMORY|", "NODE_FAIL|", "PREEMPTED|",
+                       "REQUEUED|"},
           .make_reader = make_reader<TableReader>};
 }
 

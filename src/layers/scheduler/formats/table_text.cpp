@@ -10,16 +10,19 @@ std::string_view delimiter_in(std::string_view line) {
   const std::size_t first = line.find('|');
   if (first == std::string_view::npos) return {};
   std::string_view rest = line.substr(first + 1);
-  const std::string_view marks =
-      consume_while(rest, [](char c) { return std::string_view("#!&*+;<=>?^~").find(c) != std::string_view::npos; });
+  const std::string_view marks = consume_while(rest, [](char c) {
+    return std::string_view("#!&*+;<=>?^~").find(c) != std::string_view::npos;
+  });
   return line.substr(first, 1 + marks.size());
 }
 
-void split_at(std::string_view line, std::string_view delimiter, std::vector<std::string_view>& cells) {
+void split_at(std::string_view line, std::string_view delimiter,
+              std::vector<std::string_view>& cells) {
   cells.clear();
   std::size_t start = 0;
   for (std::size_t at = 0; at < line.size(); ++at) {
-    if (line[at] != '|' || (delimiter.size() > 1 && !has_prefix(line.substr(at), delimiter))) continue;
+    if (line[at] != '|' || (delimiter.size() > 1 && !has_prefix(line.substr(at), delimiter)))
+      continue;
     cells.push_back(line.substr(start, at - start));
     start = at + delimiter.size();
     at = start - 1;

@@ -8,7 +8,8 @@ namespace strata {
 
 // "|" and the marks that follow each one, as in "|#"; empty if the line has no "|".
 std::string_view delimiter_in(std::string_view line);
-void split_at(std::string_view line, std::string_view delimiter, std::vector<std::string_view>& cells);
+void split_at(std::string_view line, std::string_view delimiter,
+              std::vector<std::string_view>& cells);
 
 // Where the columns start, if the line is a rule such as "------ ---- --"; otherwise empty.
 std::vector<std::size_t> columns_of_rule(std::string_view line);
