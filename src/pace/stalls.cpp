@@ -227,8 +227,10 @@ std::optional<Trouble> find_slow_checkpoints(const PacedJob& job, const std::vec
   std::ranges::sort(lengths);
   const double usual = lengths[(lengths.size() - 1) / 2];
   const Pause worst = std::ranges::max(saves, {}, &Pause::extra_seconds);
+  // Rows that are far apart cannot tell the writing from a short evaluation after it.
+  const double margin = std::max(10.0, 2 * job.resolution(worst.when.from));
   const auto is_slow = [&](double seconds) {
-    return seconds >= 2.5 * usual && seconds >= usual + 10;
+    return seconds >= 2.5 * usual && seconds >= usual + margin;
   };
   const auto rate_of = [&](const Pause& save) {
     double rate = 0;

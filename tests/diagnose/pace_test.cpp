@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <random>
+#include <utility>
 
+#include "base/text.h"
 #include "diagnose/diagnose.h"
 #include "model/signals_builder.h"
 #include "pace/rhythm.h"
@@ -51,6 +53,30 @@ TEST(SimulatedJobs, HealthyOnesPassAtEveryMoment) {
     if (phase.kind == sim::Phase::Kind::step) continue;
     EXPECT_NE(sim::diagnosis_of(story, phase.to - 1).verdict, Verdict::fail) << phase.to;
   }
+}
+
+// One row in `every` is left, with the changes of those before it.
+std::string thinned(const std::string& recording, int every) {
+  std::string kept;
+  std::string changes;
+  int rows = 0;
+  for (const std::string_view line : split(recording, '\n')) {
+    if (!line.starts_with('[')) {
+      kept.append(line).append("\n");
+      continue;
+    }
+    const std::string_view time = line.substr(0, line.find_first_of(",]"));
+    changes += line.substr(time.size(), line.size() - time.size() - 1);
+    if (rows++ % every == 0) kept.append(time).append(std::exchange(changes, "")).append("]\n");
+  }
+  return kept;
+}
+
+TEST(SimulatedJobs, RowsThatAreFarApartMakeNoSlowCheckpointOfAnEvaluationAfterIt) {
+  sim::Story story = sim::story_of(25, {}, false, 1);
+  story.seconds = 1200;
+  const Report report = diagnose_text(thinned(sim::recording_of(story, 0), 15));
+  EXPECT_EQ(report.verdict, Verdict::pass) << report.headline;
 }
 
 TEST(SimulatedJobs, AHangIsFlaggedWithinFifteenSecondsThoughItsGpusAreBusy) {
