@@ -202,4 +202,11 @@ std::vector<Skipped> Prometheus::warnings() const {
   return all;
 }
 
+tl::unexpected<Error> Prometheus::lacks(std::string_view what) const {
+  const std::vector<Skipped> said = warnings();
+  return failure(
+      fmt::format("{} has no series of {}{}", name(), what, said.empty() ? "" : "; " + said[0].why),
+      Error::Kind::system);
+}
+
 }  // namespace strata

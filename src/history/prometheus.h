@@ -43,6 +43,8 @@ class Prometheus {
 
   // What the server has said so far about gaps in its answers, for a report's `skipped`.
   std::vector<Skipped> warnings() const;
+  // The error that it has no series of `what`, with any warning that may be the reason.
+  tl::unexpected<Error> lacks(std::string_view what) const;
 
  private:
   struct Memory;

@@ -258,10 +258,7 @@ Result<ScrapedJob> find_scraped_job(const Prometheus& server, const std::string&
 }
 
 tl::unexpected<Error> no_series_of(const Prometheus& server, const std::string& id) {
-  const std::vector<Skipped> warnings = server.warnings();
-  return failure(fmt::format("{} has no series of job {}{}", server.name(), id,
-                             warnings.empty() ? "" : "; " + warnings[0].why),
-                 Error::Kind::system);
+  return server.lacks("job " + id);
 }
 
 Result<void> follow_scraped_job(const Prometheus& server, ScrapedJob& job, double now) {
