@@ -58,10 +58,13 @@ int write(const std::vector<std::string>& arguments) {
   Story story = trial_story(static_cast<unsigned>(number(2)), number(3));
   story.has_all_series = true;
   if (arguments.size() > 4) {
+    const double stretch = number(4) / story.seconds;
     for (Mishap& one : story.mishaps) {
-      one.from *= number(4) / story.seconds;
-      one.to *= number(4) / story.seconds;
+      one.from *= stretch;
+      one.to *= stretch;
     }
+    story.checkpoint_every *= stretch;
+    story.evaluation_every *= stretch;
     story.seconds = number(4);
   }
   for (int node = 0; node < story.nodes; ++node) {
