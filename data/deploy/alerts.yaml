@@ -198,13 +198,17 @@ alerts:
     summary: "{{ $labels.node }} is {{ $labels.state }}: {{ $labels.reason }}"
     remedy: Run `strata check` on it. A node that strata drained returns by itself once it passes.
     layer: scheduler
+  # A job whose queue has no nodes of its own, as on Kubernetes, is set against the whole cluster.
   - name: StrataGpusStranded
     severity: info
     for: 1h
     when: |
-      sum by (partition) (strata_scheduler_partition_gpus{state="stranded"}) > 0.1 * sum by (partition) (strata_scheduler_partition_gpus)
-      and on (partition) strata_scheduler_job_gpus{state="pending"} > 0
-    summary: "{{ $value }} free GPUs of {{ $labels.partition }} lack CPUs or memory while jobs wait"
+      sum by (instance, partition) (strata_scheduler_partition_gpus{state="stranded"}) > 0.1 * sum by (instance, partition) (strata_scheduler_partition_gpus)
+      and on (instance, partition) strata_scheduler_job_gpus{state="pending"} > 0
+      or on (instance)
+      sum by (instance) (strata_scheduler_gpus{state="stranded"}) > 0.1 * sum by (instance) (strata_scheduler_gpus)
+      and on (instance) (strata_scheduler_job_gpus{state="pending"} > 0 unless on (instance, partition) strata_scheduler_partition_gpus)
+    summary: "{{ $value }} free GPUs{{ with $labels.partition }} of {{ . }}{{ end }} lack CPUs or memory while jobs wait"
     remedy: "`strata queue` names the nodes. Limit the CPUs and memory that a job may take for each GPU."
     layer: scheduler
 

@@ -46,7 +46,7 @@ def node_object(name, pool):
 
 
 @contextlib.contextmanager
-def kubernetes(definitions=False):
+def kubernetes(definitions=False, runs_pods=True):
     """With `definitions`, the cluster knows JobSet, ComputeDomain and Kueue's LocalQueue."""
     with Hosts(["n1", "n2"]) as hosts:
         folder = hosts.folder
@@ -68,5 +68,6 @@ def kubernetes(definitions=False):
             json.dumps({"apiVersion": "v1", "kind": "List", "items": nodes})
         )
         hosts.shell("ctl", "kubectl create -f nodes.json")
-        hosts.start("ctl", sys.executable, Path(__file__).with_name("stub_kubelet.py"), folder)
+        if runs_pods:
+            hosts.start("ctl", sys.executable, Path(__file__).with_name("stub_kubelet.py"), folder)
         yield hosts
