@@ -145,7 +145,7 @@ families:
   - title: Scheduler
     intro: From [`strata agent --scheduler`](queue.md#as-metrics). While the scheduler cannot be asked, only the first two are there.
     metrics:
-      strata_scheduler_up: 0 if the `scheduler` could not be asked.
+      strata_scheduler_up: 0 if the `scheduler` did not list its jobs or its nodes.
       strata_scheduler_last_success_time_seconds: When it last answered.
       strata_scheduler_jobs: Jobs by `partition`, `state` and `account`. Each task of an array counts.
       strata_scheduler_job_gpus: The GPUs that those have or ask for.

@@ -135,7 +135,7 @@ std::string_view scheduler_here(const CensusOptions& options) {
   return kube.is_configured() ? "kubernetes" : "";
 }
 
-Result<void> ask_scheduler(std::string_view scheduler, const KubeOptions& kube,
+Result<bool> ask_scheduler(std::string_view scheduler, const KubeOptions& kube,
                            std::optional<Period> period, Collector& collector) {
   const char* program = scheduler == "pbs" ? "qstat" : period ? "sacct" : "squeue";
   if (scheduler == "kubernetes" && !kube.is_configured())
@@ -143,14 +143,16 @@ Result<void> ask_scheduler(std::string_view scheduler, const KubeOptions& kube,
   if (scheduler != "kubernetes" && find_program(program).empty())
     return failure(fmt::format("{} is not installed here", program), Error::Kind::system);
   const auto questions = questions_for(scheduler, kube, period);
+  bool has_all = true;
   for (const Question& question : questions) {
     const auto asked = ask(question, period ? kAccountsSeconds : kQueueSeconds, collector);
     if (!asked && &question == questions.data())
       return failure(fmt::format("{} failed: {}", question.name, asked.error().message),
                      Error::Kind::system);
     if (!asked) collector.skip(question.name, asked.error().message);
+    has_all = has_all && asked;
   }
-  return {};
+  return has_all;
 }
 
 }  // namespace strata

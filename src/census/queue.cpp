@@ -72,7 +72,10 @@ bool is_out_of_service(const ListedNode& node) {
 Queue::Queue(const Census& counted) : survey(counted) {
   std::map<std::string_view, PendingReason> explained;
   for (const ListedJob& job : survey.listing.jobs) {
-    const std::array shares = {&all, &partitions[job.partition], &accounts[job.account]};
+    std::vector shares = {&all, &accounts[job.account]};
+    // A job may wait for any of several.
+    for (const std::string_view name : split(job.partition, ','))
+      shares.push_back(&partitions[std::string(name)]);
     for (QueueShare* share : shares) share->by_state[job.state].add(job);
     cells[{job.partition, job.state, job.account}].add(job);
     if (job.state != "pending") continue;

@@ -279,6 +279,12 @@ Report describe_queue(const Queue& queue, const Catalog& catalog) {
   add_unseen(queue, report);
   report.verdict =
       listing.lists_jobs || !listing.nodes.empty() ? verdict_of(report.findings) : Verdict::unknown;
+  report.result.add("partial", queue.survey.is_partial);
+  if (queue.survey.is_partial) {
+    report.headline += " (from partial data)";
+    report.verdict =
+        queue.cells.empty() && listing.nodes.empty() ? Verdict::unknown : Verdict::warn;
+  }
   return report;
 }
 

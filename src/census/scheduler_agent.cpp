@@ -56,7 +56,8 @@ Result<std::string> scheduler_exposition(const CensusOptions& options, bool as_s
   if (!survey) return page_of_failure(scheduler_here(options), survey.error().message);
   const Queue queue(*survey);
   Harvest readings;
-  readings.add("strata_scheduler_up", labels_of({{"scheduler", survey->listing.scheduler}}), 1);
+  readings.add("strata_scheduler_up", labels_of({{"scheduler", survey->listing.scheduler}}),
+               survey->has_all_answers ? 1 : 0);
   add_queue_readings(queue, readings);
   const auto& unseen = survey->skipped;
   return (unseen.empty() ? "" : complaint_line(unseen[0].what + ": " + unseen[0].why)) +

@@ -25,11 +25,13 @@ Result<Evidence> ask(const CensusOptions& options, std::optional<Period> period,
   }
   survey.listing = {.scheduler = scheduler, .lists_jobs = true};
   Collector collector(std::move(reading));
-  if (auto asked = ask_scheduler(scheduler, options.kube, period, collector); !asked) {
+  const auto asked = ask_scheduler(scheduler, options.kube, period, collector);
+  if (!asked) {
     return failure(
         fmt::format("{} could not be asked: {}", scheduler_title(scheduler), asked.error().message),
         Error::Kind::system);
   }
+  survey.has_all_answers = *asked;
   survey.time = seconds_since_1970();
   return collector.take();
 }
@@ -39,8 +41,13 @@ Result<Census> take_survey(const CensusOptions& options, std::optional<Period> p
   Census survey;
   auto evidence =
       ask(options, period, {.on_job = on_job, .records_kept = 10 * limits::kHosts}, survey);
-  if (!evidence) return pass_on(evidence);
+  if (!evidence) {
+    evidence.error().message =
+        replace_all(evidence.error().message, kPatternHint, "; docs/input.md lists them");
+    return pass_on(evidence);
+  }
   survey.skipped = std::move(evidence->skipped);
+  survey.is_partial = !survey.skipped.empty();
   Listing& all = survey.listing;
   std::map<std::string, ListedNode> nodes;
   for (const FileRecords& file : evidence->files) {

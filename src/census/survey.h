@@ -21,6 +21,8 @@ struct Census {
   Listing listing;
   double time = 0;  // Of saved output, the latest that it mentions; 0 if that is none.
   std::vector<Skipped> skipped;
+  bool has_all_answers = true;
+  bool is_partial = false;  // A file, a row or an answer could not be read.
 };
 
 // In both, an error of the kind `system` means that the scheduler could not be asked.

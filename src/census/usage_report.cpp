@@ -224,8 +224,8 @@ Report describe_usage(const Usage& usage, const UsageOptions& options, UsageOutp
                       }));
   if (wanted.csv) report.main_table = csv_of(usage, options.by);
   add_paragraphs(usage, options, report);
-  report.tables.push_back(table_of(usage, options.by));
   add_wasteful(usage, report);
+  report.tables.push_back(table_of(usage, options.by));
   if (total.allocated_hours > 0) report.bars.push_back(bars_of(usage, options.by));
   if (usage.unpriced_hours > 0) {
     report.skipped.push_back(

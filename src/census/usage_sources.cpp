@@ -46,8 +46,8 @@ void note_accounts(const Census& survey, const Runs& runs, const Usage& usage, b
     missing.notes.push_back({"the storage traffic of " + counted(runs.jobs_apart_from_steps, "job"),
                              "its steps do not follow it in the listing"});
   if (runs.undated > 0)
-    missing.gaps.push_back(
-        {counted(runs.undated, "job"), "the listing lacks their start or their end"});
+    missing.gaps.push_back({counted(runs.undated, "job"),
+                            "they have no start or no end in the form 2026-12-01T08:00:00"});
   const auto span = runs.span();
   if (span && !runs.has_gpus()) {
     missing.notes.push_back({is_observed ? "the scheduler's count of GPUs" : "GPU-hours",

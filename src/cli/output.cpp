@@ -103,6 +103,10 @@ Result<int> Output::deliver(const Report& report, Stream stream) const {
   } else if (html_ != "-" && csv_ != "-" && svg_ != "-") {
     const Terminal terminal = output_terminal();
     outcome = print(render_text(report, {terminal.columns, terminal.color}));
+  } else if (csv_ == "-") {
+    // A table has no place for them.
+    for (const Skipped& one : report.skipped)
+      fmt::print(stderr, "strata: not seen: {}\n", printable(one.what + ": " + one.why));
   }
   if (outcome) outcome = write_files(report);
   return outcome.map([&] { return status_of(report.verdict); });

@@ -146,7 +146,7 @@ bool Collector::read_content(const std::string& path, ByteStream& stream) {
   if (records.formats.empty()) {
     if (records.problems.empty()) {
       skip(path, options_.patterns.empty()
-                     ? "no format that strata reads; for training output of your own, see --pattern"
+                     ? "no format that strata reads" + std::string(kPatternHint)
                      : "no format that strata reads, and no line matches --pattern");
     }
     return false;

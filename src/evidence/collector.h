@@ -9,6 +9,8 @@
 
 namespace strata {
 
+constexpr std::string_view kPatternHint = "; for training output of your own, see --pattern";
+
 // Recognises files by their content and collects their records, in bounded memory.
 class Collector {
  public:

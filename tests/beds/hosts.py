@@ -41,6 +41,10 @@ def stop(process):
         process.wait()
 
 
+def child_of(process):
+    return Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().strip()
+
+
 def opening_commands():
     """Lets every user of a mount namespace reach the tools, which may lie in root's home."""
     closed = {up for one in SHARED_FOLDERS for up in one.parents if not up.stat().st_mode & 1}
@@ -131,8 +135,7 @@ class Hosts:
         with subprocess.Popen(self.command(name, *apart), stderr=subprocess.DEVNULL) as holder:
             try:
                 self.wait_for_sshd(name)
-                children = Path(f"/proc/{holder.pid}/task/{holder.pid}/children")
-                (self.folder / f"{name}.init").write_text(children.read_text())
+                (self.folder / f"{name}.init").write_text(child_of(holder))
                 yield
             finally:
                 (self.folder / f"{name}.init").unlink(missing_ok=True)

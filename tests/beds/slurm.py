@@ -4,7 +4,7 @@ import contextlib
 import os
 from pathlib import Path
 
-from hosts import Hosts, wait_until
+from hosts import Hosts, child_of, wait_until
 
 CGROUPS = Path("/sys/fs/cgroup")
 CONFINES = (CGROUPS / "freezer").exists() and (CGROUPS / "devices").exists()
@@ -26,6 +26,9 @@ GresTypes=gpu
 NodeName={nodes} Sockets=2 CoresPerSocket=18 ThreadsPerCore=2 RealMemory=256000 Gres=gpu:a100:4
 PartitionName=gpu Nodes=ALL Default=YES MaxTime=24:00:00
 """
+
+# The shell reaps each slurmstepd.
+APART = ["unshare", "-mpf", "--kill-child", "--mount-proc", "sh", "-c", '"$@"; exit', "sh"]
 
 ACCOUNTING = "AccountingStorageType=accounting_storage/slurmdbd\nAccountingStorageHost=ctl\n"
 ACCOUNTS_CONFIG = "DbdHost=ctl\nStorageType=accounting_storage/mysql\nStorageHost=127.0.0.1\n"
@@ -49,7 +52,8 @@ def start_accounts(hosts):
 
 
 @contextlib.contextmanager
-def slurm(nodes, more_config="", accounts=False):
+def slurm(nodes, more_config="", accounts=False, pids_apart=False):
+    """With `pids_apart`, each slurmd has a PID namespace, whose first pid is in `hosts.inits`."""
     with Hosts(nodes) as hosts:
         folder = hosts.folder
         tracking = "cgroup\nTaskPlugin=task/cgroup" if CONFINES else "linuxproc"
@@ -68,15 +72,18 @@ def slurm(nodes, more_config="", accounts=False):
         if accounts:
             start_accounts(hosts)
         hosts.start("ctl", "slurmctld", "-D", "-c")
-        for name in nodes:
-            hosts.start(name, "slurmd", "-D", "-N", name)
+        apart = APART if pids_apart else []
+        daemons = {name: hosts.start(name, *apart, "slurmd", "-D", "-N", name) for name in nodes}
         idle = f"{len(nodes)} idle\n"
         wait_until(lambda: hosts.run("ctl", "sinfo", "-ho", "%D %t").stdout == idle, "Slurm")
+        hosts.inits = {name: child_of(one) for name, one in daemons.items() if pids_apart}
         try:
             yield hosts
         finally:
             hosts.run("ctl", "scancel", "-p", "gpu")
             wait_until(lambda: not hosts.run("ctl", "squeue", "-h").stdout, "the queue to empty")
+            for name in hosts.inits:
+                daemons[name].kill()
     for name in nodes:
         for controller in ["devices", "freezer"]:
             for group, _, _ in os.walk(CGROUPS / controller / f"slurm_{name}", topdown=False):

@@ -28,14 +28,15 @@ def start_agent(hosts, name, utilization):
     hosts.shell(name, f"rm -r node/proc && ln -s /proc node/proc && mkdir -p node{hosts.folder}")
     hosts.shell(name, f"cp gres.conf node{hosts.folder}")
     options = ["--root=node", "--state-dir=node/history", "--listen=:19743", "--no-auth"]
-    hosts.start(name, STRATA, "agent", *options, "--interval=0.25")
+    beside_slurmd = ["nsenter", "-t", hosts.inits[name], "-p", "-m", "env", "-C", hosts.folder]
+    hosts.start(name, *beside_slurmd, STRATA, "agent", *options, "--interval=0.25")
     hosts.start(name, *hosts.configure_ssh({"PATH": f"{os.path.dirname(STRATA)}:/usr/bin:/bin"}))
     hosts.wait_for_sshd(name)
 
 
 @pytest.fixture(scope="module")
 def here():
-    with slurm(["n1", "n2", "n3"], CONFIG, accounts=True) as bed:
+    with slurm(["n1", "n2", "n3"], CONFIG, accounts=True, pids_apart=True) as bed:
         bed.shell("ctl", "mv key munge.key")
         for name, utilization in [("n1", 90), ("n2", 0)]:
             start_agent(bed, name, utilization)
@@ -92,6 +93,7 @@ def run_jobs(here):
     (here.bed.folder / "end").touch()
     wait_until(lambda: not here.ok("squeue -h"), "the jobs to end")
     wait_until(lambda: "RUNNING" not in here.ok("sacct -a -D -o State"), "the accounts")
+    wait_until(lambda: not here.servers[0].query("strata_job_info"), "the jobs' last totals")
     time.sleep(3)
     here.period = f"--since {here.since} --until {int(time.time())}"
     time.sleep(1)

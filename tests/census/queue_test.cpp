@@ -103,6 +103,13 @@ TEST_F(QueueCommand, WaitsAreOfJobsThatCouldStartAndCountEachTask) {
   EXPECT_EQ(reasons_in(result), "Priority 30, JobHeldUser 1, Resources 1");
 }
 
+TEST_F(QueueCommand, AJobThatWaitsForTwoPartitionsIsInBothAndOnceInTheTotal) {
+  const Value result = result_of("JOBID|STATE|PARTITION\n1|PENDING|big,gpu\n2|PENDING|gpu\n");
+  EXPECT_EQ(result["states"]["pending"]["jobs"].number(), 2);
+  EXPECT_EQ(result["partitions"].items().at(0)["states"]["pending"]["jobs"].number(), 1);
+  EXPECT_EQ(result["partitions"].items().at(1)["states"]["pending"]["jobs"].number(), 2);
+}
+
 TEST_F(QueueCommand, WhatAListingDoesNotStateIsUnknownAndNotZero) {
   const Value jobs = result_of(kSqueue);
   EXPECT_EQ(json_of(jobs["states"]["pending"]), R"({"jobs":8,"gpus":null})");
@@ -137,6 +144,8 @@ TEST_F(QueueCommand, AsksPbsAndSaysWhenItDoesNotAnswer) {
   EXPECT_THAT(up.list("scheduler_unavailable_node_info", {"node", "reason"}),
               ElementsAre("g3/fan"));
 
+  write("bin/pbsnodes", "#!/bin/sh\nexit 1\n");
+  EXPECT_EQ(Scrape(run(strata + "agent --scheduler=pbs --once").out).value("scheduler_up"), 0);
   write("bin/qstat", "#!/bin/sh\necho 'cannot connect to server' >&2; exit 1\n");
   const Outcome outcome = run(strata + "queue --scheduler pbs");
   EXPECT_EQ(outcome.status, 3);
@@ -154,6 +163,13 @@ TEST_F(QueueCommand, UsersTextStaysText) {
   EXPECT_EQ(Scrape(run("strata agent --scheduler --once --from saved").out)
                 .value("scheduler_jobs", {{"partition", "<script>\""}}),
             1);
+}
+
+TEST_F(QueueCommand, RowsThatCannotBeReadAreNoEmptyQueue) {
+  write("saved", "JOBID STATE USER\n11 WALKING ann\n");
+  const Outcome outcome = run("strata queue saved --csv -");
+  EXPECT_EQ(outcome.status, 3);
+  EXPECT_THAT(outcome.err, HasSubstr("line 2: the row does not fit the header"));
 }
 
 TEST_F(QueueCommand, AFileOfAnotherKindIsAnError) {

@@ -138,7 +138,7 @@ TEST(Deploy, RulesAndDashboardsUseOnlySeriesThatExist) {
   const std::string rules = scratch.read("strata-rules.yml");
   const std::string used =
       scratch.run("grep -hoE '[a-z_:]*strata_[a-z0-9_:]+' strata-*.yml *.json | sort -u").out;
-  const auto names = split(before(used + "\n", "\n\n"), '\n');
+  const auto names = split(trim(used), '\n');
   EXPECT_GT(names.size(), 100U);
   for (const std::string_view name : names) {
     EXPECT_TRUE(contains(metrics, fmt::format(" {}: ", name)) ||

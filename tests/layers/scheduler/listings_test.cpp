@@ -65,6 +65,20 @@ TEST(SlurmTables, StepsGoIntoTheirJobWhateverTheNameHolds) {
   }
 }
 
+TEST(SlurmTables, OtherDelimitersAndASpreadsheetsQuotesChangeNothing) {
+  for (const std::string& text :
+       {replace_all(kSacct, "|", ","), replace_all(kSacct, "|", ";"),
+        replace_all(kSacct, "|", "\t"), replace_all(kSacct, "JobID|JobName", "Job ID|Job Name"),
+        replace_all(replace_all(replace_all(kSacct, "|", ","), "cpu=", "\"cpu="), "=1\n",
+                    "=1\"\n")}) {
+    EXPECT_THAT(jobs_in(text), ElementsAre("21 completed 1x4", "22 cancelled 1x2")) << text;
+    EXPECT_EQ(read_text(text).listing.jobs.at(0).user, "ann");
+  }
+  EXPECT_THAT(
+      jobs_in("JobID,State,ReqTRES,AllocTRES\n1,FAILED,cpu=1,gres/gpu=2,cpu=2,gres/gpu=4\n"),
+      ElementsAre("1 failed 1x4"));
+}
+
 TEST(SlurmTables, TwoColumnsMayHoldTheDelimiter) {
   const auto jobs = read_text(
                         "Constraints|JobID|State|SubmitLine|User\n"

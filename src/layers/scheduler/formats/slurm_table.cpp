@@ -42,15 +42,19 @@ class TableReader final : public LineReader {
 
  private:
   static bool may_be_header(const Line& line) {
-    return line.holds("JobID") || line.holds("JOBID") || line.holds("NODELIST");
+    return line.holds("JobID") || line.holds("JOBID") || line.holds("Job ID") ||
+           line.holds("Job Id") || line.holds("NODELIST");
   }
 
   bool has(SlurmField field) const { return std::ranges::count(fields_, field) > 0; }
 
   bool start_table(std::string_view text) {
-    const std::string_view delimiter = delimiter_in(text);
+    const std::string_view delimiter = delimiter_in_header(text);
+    const bool may_quote = delimiter.size() == 1 && (delimiter != "|" || text.starts_with('"'));
     Cells names = split_words(text);
     if (!delimiter.empty()) split_at(text, delimiter, names);
+    std::string unquoted;
+    if (may_quote) split_quoted(text, delimiter[0], unquoted, names);
     std::vector<SlurmField> fields;
     for (const std::string_view name : names) {
       if (contains_any(trim(name), {"=", ": ", "$", ",", "\""})) return false;
@@ -65,12 +69,15 @@ class TableReader final : public LineReader {
     const bool of_nodes = count(SlurmField::node_list) > 0 &&
                           count(SlurmField::state) + count(SlurmField::reason) > 0;
     const auto known = std::ssize(fields) - count(SlurmField::none);
+    // A table of training metrics may have a job's id too.
+    if (may_quote && count(SlurmField::state) == 0) return false;
     if ((count(SlurmField::id) == 0 && !of_nodes) || known < 2 ||
         (delimiter.empty() && known * 3 < std::ssize(fields)))
       return false;
     end_table();
     fields_ = std::move(fields);
     delimiter_ = delimiter;
+    may_quote_ = may_quote;
     out().found(kFormat, "slurm");
     if (has(SlurmField::id)) out().records().listing.lists_jobs = true;
     return true;
@@ -82,7 +89,7 @@ class TableReader final : public LineReader {
     flush_job();
     fields_.clear();
     starts_.clear();
-    is_interrupted_ = false;
+    is_interrupted_ = may_quote_ = false;
   }
 
   bool read_aligned(std::string_view text) {
@@ -118,8 +125,13 @@ class TableReader final : public LineReader {
     return false;
   }
 
+  void cut(std::string_view text) {
+    may_quote_ ? split_quoted(text, delimiter_[0], unquoted_, cells_)
+               : split_at(text, delimiter_, cells_);
+  }
+
   bool read_delimited(std::string_view text) {
-    split_at(text, delimiter_, cells_);
+    cut(text);
     if (partial_.empty() && cells_.size() == 1) return false;
     const bool is_whole = cells_.size() >= fields_.size();
     if (is_whole && take_row()) {
@@ -130,7 +142,7 @@ class TableReader final : public LineReader {
     partial_.append(partial_.empty() ? "" : " ").append(text);
     partial_cells_ += cells_.size() - (partial_cells_ > 0 ? 1 : 0);
     if (partial_cells_ < fields_.size() && partial_.size() < kMostRowBytes) return true;
-    split_at(partial_, delimiter_, cells_);
+    cut(partial_);
     if (take_row()) partial_.clear();
     drop_partial("the row does not fit the header");
     return true;
@@ -246,6 +258,8 @@ class TableReader final : public LineReader {
   std::string delimiter_;           // Empty in an aligned one.
   std::vector<std::size_t> starts_;
   bool is_interrupted_ = false;
+  bool may_quote_ = false;
+  std::string unquoted_;
   Cells cells_;
   std::uint64_t number_ = 0;
   std::string partial_;
@@ -259,9 +273,10 @@ class TableReader final : public LineReader {
 
 TextFormat slurm_table_format() {
   return {.name = kFormat,
-          .triggers = {"JobID", "JOBID", "NODELIST", "RUNNING|", "|RUNNING", "PENDING|", "|PENDING",
-                       "COMPLETED|", "|COMPLETED", "FAILED|", "|FAILED", "CANCELLED|", "|CANCELLED",
-                       "TIMEOUT|", "|TIMEOUT", "OUT_OF_MEMORY|", "NODE_FAIL|", "PREEMPTED|",
+          .triggers = {"JobID",      "JOBID",    "Job ID",         "Job Id",     "NODELIST",
+                       "RUNNING|",   "|RUNNING", "PENDING|",       "|PENDING",   "COMPLETED|",
+                       "|COMPLETED", "FAILED|",  "|FAILED",        "CANCELLED|", "|CANCELLED",
+                       "TIMEOUT|",   "|TIMEOUT", "OUT_OF_MEMORY|", "NODE_FAIL|", "PREEMPTED|",
                        "REQUEUED|"},
           .make_reader = make_reader<TableReader>};
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/csv.h"
 #include "base/text.h"
 
 namespace strata {
@@ -28,6 +29,31 @@ void split_at(std::string_view line, std::string_view delimiter,
     at = start - 1;
   }
   cells.push_back(line.substr(start));
+}
+
+std::string_view delimiter_in_header(std::string_view line) {
+  if (contains(line, "|")) return delimiter_in(line);
+  const std::size_t first = trim(line).find_first_of("\t;,");
+  return first == std::string_view::npos ? "" : trim(line).substr(first, 1);
+}
+
+void split_quoted(std::string_view line, char delimiter, std::string& unquoted,
+                  std::vector<std::string_view>& cells) {
+  cells.clear();
+  unquoted.clear();
+  unquoted.reserve(line.size() + 1);
+  std::vector<std::string> keys;  // Of the list in hand. One that comes again starts the next.
+  for (const std::string& cell : split_csv(line, delimiter)) {
+    const std::string key(before(cell, "="));
+    const bool is_item = delimiter == ',' && key != cell && !contains_any(cell, {",", " "});
+    const bool goes_on = is_item && !keys.empty() && std::ranges::count(keys, key) == 0;
+    const char* start = goes_on ? cells.back().data() : unquoted.data() + unquoted.size();
+    unquoted += cell;
+    (goes_on ? cells.back() : cells.emplace_back()) = {start, unquoted.data() + unquoted.size()};
+    unquoted += delimiter;
+    if (!goes_on) keys.clear();
+    if (is_item) keys.push_back(key);
+  }
 }
 
 std::vector<std::size_t> columns_of_rule(std::string_view line) {

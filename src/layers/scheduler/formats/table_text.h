@@ -1,5 +1,6 @@
 #pragma once
 #include <cstddef>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -10,6 +11,12 @@ namespace strata {
 std::string_view delimiter_in(std::string_view line);
 void split_at(std::string_view line, std::string_view delimiter,
               std::vector<std::string_view>& cells);
+// That, or else a tab, semicolon or comma.
+std::string_view delimiter_in_header(std::string_view line);
+// For a table that a spreadsheet may have saved. The cells point into `unquoted`. The items of a
+// list such as "cpu=1,node=1" stay one cell, since Slurm quotes nothing.
+void split_quoted(std::string_view line, char delimiter, std::string& unquoted,
+                  std::vector<std::string_view>& cells);
 
 // Where the columns start, if the line is a rule such as "------ ---- --"; otherwise empty.
 std::vector<std::size_t> columns_of_rule(std::string_view line);
