@@ -10,7 +10,8 @@ strata_folder(report USES model)
 strata_embed(strata_report ${CMAKE_CURRENT_SOURCE_DIR}/report/page.css page_css)
 
 strata_folder(catalog USES model)
-foreach(table rules pace health jobs collectives placement census xid cards profiles)
+foreach(table rules pace health jobs collectives placement census fabric bench_gpu bench_io
+              acceptance xid cards profiles)
   strata_embed(strata_catalog ${PROJECT_SOURCE_DIR}/data/${table}.yaml ${table}_yaml)
 endforeach()
 
@@ -37,6 +38,7 @@ strata_folder(submit USES lint diagnose)
 strata_folder(collective USES submit)
 strata_embed(strata_collective ${PROJECT_SOURCE_DIR}/data/nccl_defaults.yaml nccl_defaults_yaml)
 strata_folder(qualify USES collective)
+strata_folder(gauge USES qualify)
 strata_folder(top USES monitor submit)
 strata_folder(scaling USES submit)
 strata_folder(inquest USES top)
@@ -49,7 +51,7 @@ foreach(form agent.service scheduler.service kubernetes.yaml recording_rules.yam
 endforeach()
 strata_embed(strata_deploy ${PROJECT_SOURCE_DIR}/integrations/pbs/strata_hook.py pbs_hook)
 target_compile_definitions(strata_deploy PRIVATE STRATA_VERSION="${PROJECT_VERSION}")
-strata_folder(cli USES census deploy qualify record inquest scaling LINKS CLI11::CLI11)
+strata_folder(cli USES census deploy gauge record inquest scaling LINKS CLI11::CLI11)
 target_compile_definitions(strata_remote PUBLIC STRATA_VERSION="${PROJECT_VERSION}")
 
 add_library(strata_main OBJECT cli/main.cpp)

@@ -19,6 +19,10 @@ std::string_view jobs_yaml();
 std::string_view census_yaml();
 std::string_view collectives_yaml();
 std::string_view placement_yaml();
+std::string_view fabric_yaml();
+std::string_view bench_gpu_yaml();
+std::string_view bench_io_yaml();
+std::string_view acceptance_yaml();
 std::string_view xid_yaml();
 std::string_view cards_yaml();
 std::string_view profiles_yaml();
@@ -72,14 +76,21 @@ bool Rule::can_explain(const Finding& effect) const {
 
 Result<Catalog> Catalog::built_in() {
   Catalog catalog;
-  auto loaded = naming("data/rules.yaml", catalog.add_rules(embedded::rules_yaml()));
-  if (loaded) loaded = naming("data/health.yaml", catalog.add_rules(embedded::health_yaml()));
-  if (loaded) loaded = naming("data/jobs.yaml", catalog.add_rules(embedded::jobs_yaml()));
-  if (loaded)
-    loaded = naming("data/collectives.yaml", catalog.add_rules(embedded::collectives_yaml()));
-  if (loaded) loaded = naming("data/pace.yaml", catalog.add_rules(embedded::pace_yaml()));
-  if (loaded) loaded = naming("data/placement.yaml", catalog.add_rules(embedded::placement_yaml()));
-  if (loaded) loaded = naming("data/census.yaml", catalog.add_rules(embedded::census_yaml()));
+  Result<void> loaded;
+  for (const auto& [path, yaml] :
+       {std::pair("data/rules.yaml", embedded::rules_yaml()),
+        std::pair("data/health.yaml", embedded::health_yaml()),
+        std::pair("data/jobs.yaml", embedded::jobs_yaml()),
+        std::pair("data/collectives.yaml", embedded::collectives_yaml()),
+        std::pair("data/pace.yaml", embedded::pace_yaml()),
+        std::pair("data/placement.yaml", embedded::placement_yaml()),
+        std::pair("data/census.yaml", embedded::census_yaml()),
+        std::pair("data/fabric.yaml", embedded::fabric_yaml()),
+        std::pair("data/bench_gpu.yaml", embedded::bench_gpu_yaml()),
+        std::pair("data/bench_io.yaml", embedded::bench_io_yaml()),
+        std::pair("data/acceptance.yaml", embedded::acceptance_yaml())}) {
+    if (loaded) loaded = naming(path, catalog.add_rules(yaml));
+  }
   if (loaded) loaded = catalog.extend("data/xid.yaml", embedded::xid_yaml());
   if (loaded) loaded = catalog.extend("data/cards.yaml", embedded::cards_yaml());
   if (loaded) loaded = catalog.extend("data/profiles.yaml", embedded::profiles_yaml());

@@ -29,6 +29,9 @@ constexpr std::array<std::pair<std::string_view, std::optional<std::int64_t> Pro
                 {"rdma_ports", &Profile::rdma_ports},
                 {"rdma_gigabits", &Profile::rdma_gigabits},
                 {"ethernet_ports", &Profile::ethernet_ports}}};
+constexpr std::array<std::pair<std::string_view, std::optional<double> Profile::*>, 2> kAmounts = {
+    {{"oversubscription", &Profile::oversubscription},
+     {"storage_gigabytes", &Profile::storage_gigabytes}}};
 
 std::string spaced_words(std::string_view text) {
   std::string words = " ";
@@ -116,7 +119,14 @@ Result<Profile> read_profile(const Value& mapping, Profile base) {
                                         "layout",  "kubernetes", "nccl_tests"};
   for (const auto& text : kTexts) keys.push_back(text.first);
   for (const auto& count : kCounts) keys.push_back(count.first);
+  for (const auto& amount : kAmounts) keys.push_back(amount.first);
   Fields fields(mapping, keys);
+  for (const auto& [key, member] : kAmounts) {
+    if (mapping[key].is_null()) continue;
+    base.*member = mapping[key].number();
+    if (!(base.*member > 0 && base.*member < 1e6))
+      fields.refuse(key, fmt::format(R"("{}" must be a number above 0, such as 2)", key));
+  }
   for (const auto& [key, member] : kTexts) {
     if (!mapping[key].is_null()) base.*member = fields.text(key);
   }

@@ -54,6 +54,8 @@ struct Profile {
   std::optional<std::int64_t> rdma_gigabits;
   std::string rdma_link_layer;
   std::optional<std::int64_t> ethernet_ports;
+  std::optional<double> oversubscription;   // The most, of any leaf switch.
+  std::optional<double> storage_gigabytes;  // What each node reads in a second, all at once.
   std::string driver;
   std::vector<Mount> mounts;
   std::vector<std::string> processes;

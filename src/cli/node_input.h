@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "cli/command.h"
+#include "cli/reach_input.h"
 #include "qualify/check.h"
 
 namespace strata {
@@ -17,10 +18,9 @@ class NodeInput {
 
  private:
   Sources given_;
-  std::vector<std::string> hostlists_;
+  ReachInput reach_;
   std::string timeout_ = "30";
   std::string interval_ = "1";
-  std::string parallel_ = "64";
 };
 
 }  // namespace strata

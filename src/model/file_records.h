@@ -2,6 +2,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -36,6 +37,8 @@ struct Progress {
   std::int64_t step = 0;
 };
 
+struct FabricRecords;
+
 // All that one file holds.
 struct FileRecords {
   std::string path;
@@ -51,6 +54,7 @@ struct FileRecords {
   std::optional<FlightDump> flight_dump;
   std::optional<Trace> trace;
   std::optional<NodeSignals> signals;
+  std::shared_ptr<FabricRecords> fabric;
   Listing listing;
   Placement placement;
   std::set<std::string> job_ids;

@@ -12,6 +12,13 @@ std::string_view name_of(Verdict verdict) {
   return kNames[static_cast<std::size_t>(verdict)];
 }
 
+Verdict verdict_named(std::string_view name) {
+  for (const Verdict one : {Verdict::pass, Verdict::warn, Verdict::fail}) {
+    if (name_of(one) == name) return one;
+  }
+  return Verdict::unknown;
+}
+
 Verdict verdict_of(const std::vector<Finding>& findings) {
   Severity worst = Severity::info;
   for (const Finding& finding : findings) worst = std::max(worst, finding.severity);

@@ -1,6 +1,7 @@
 #pragma once
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,6 +14,7 @@ namespace strata {
 
 enum class Verdict : std::uint8_t { pass, warn, fail, unknown };
 std::string_view name_of(Verdict verdict);
+Verdict verdict_named(std::string_view name);
 
 struct Table {
   std::string title;
@@ -120,6 +122,8 @@ struct Paragraph {
   std::string text;
 };
 
+struct FabricDrawing;
+
 // What a command has to say. report/ turns it into text, JSON, HTML, CSV or SVG.
 struct Report {
   std::string command;
@@ -134,11 +138,13 @@ struct Report {
   std::optional<Table> main_table;  // For CSV, in place of the first or the timeline.
   Grid grid;
   std::vector<Branch> trees;
+  std::shared_ptr<const FabricDrawing> fabric;
   std::vector<Plot> plots;
   std::vector<HeatMap> heat_maps;
   TimeChart over_time;
   std::vector<Bars> bars;
   std::vector<Paragraph> listings;  // Text to copy, which is never wrapped.
+  std::vector<Paragraph> pages;     // Others beside this one: a title, and the file's name.
   std::vector<Skipped> skipped;
   Value result = Value::Object{};
 };

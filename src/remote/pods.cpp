@@ -12,7 +12,7 @@
 #include "system/terminal.h"
 
 // The way through kubectl: a privileged pod on each node, which finds the program in ConfigMaps,
-// runs it in the host's root and leaves the output in its log.
+// runs it in the host's root or its own, and leaves the output in its log.
 namespace strata {
 namespace {
 
@@ -34,7 +34,8 @@ class PodRun {
     // The open file stays within reach after chroot, so nothing is written on the host.
     script_ =
         R"(f=$(mktemp) && cat /strata/part* | gzip -dc >"$f" && chmod 700 "$f" && exec 3<"$f" && rm "$f" || exit; )" +
-        framed_call("chroot /host /proc/self/fd/3", arguments);
+        framed_call(reach_.in_image ? "/proc/self/fd/3" : "chroot /host /proc/self/fd/3",
+                    arguments);
     auto outcome = hosts->empty() ? Result<void>{} : upload();
     for (std::size_t from = 0; outcome && from < hosts->size(); from += reach_.limits.at_once) {
       outcome = run_wave(
@@ -53,27 +54,6 @@ class PodRun {
                  "strata: pods and ConfigMaps with the label strata-run={} may be left: {}\n", id_,
                  removed.error().message);
     }
-  }
-
- private:
-  Result<std::string> kubectl(const std::vector<std::string>& arguments,
-                              std::string_view input = "") const {
-    const TaskOutcome outcome =
-        run_task({.command = reach_.kube.command(arguments), .input = input}, kKubectlSeconds);
-    if (!outcome.succeeded())
-      return failure(fmt::format("kubectl {}: {}", arguments.front(), outcome.complaint()));
-    return outcome.out;
-  }
-
-  Result<void> create(Array items) const {
-    return kubectl(
-               {"create", "-f", "-"},
-               to_json(Object{{"apiVersion", "v1"}, {"kind", "List"}, {"items", std::move(items)}}))
-        .map([](auto&&) {});
-  }
-
-  Value metadata(const std::string& name) const {
-    return Object{{"name", name}, {"labels", Object{{"strata-run", id_}}}};
   }
 
   Result<std::vector<std::string>> find_hosts() const {
@@ -97,6 +77,27 @@ class PodRun {
     return hosts;
   }
 
+ private:
+  Result<std::string> kubectl(const std::vector<std::string>& arguments,
+                              std::string_view input = "") const {
+    const TaskOutcome outcome =
+        run_task({.command = reach_.kube.command(arguments), .input = input}, kKubectlSeconds);
+    if (!outcome.succeeded())
+      return failure(fmt::format("kubectl {}: {}", arguments.front(), outcome.complaint()));
+    return outcome.out;
+  }
+
+  Result<void> create(Array items) const {
+    return kubectl(
+               {"create", "-f", "-"},
+               to_json(Object{{"apiVersion", "v1"}, {"kind", "List"}, {"items", std::move(items)}}))
+        .map([](auto&&) {});
+  }
+
+  Value metadata(const std::string& name) const {
+    return Object{{"name", name}, {"labels", Object{{"strata-run", id_}}}};
+  }
+
   Result<void> upload() {
     constexpr std::size_t kPartBytes = 900000;  // A ConfigMap holds 1 MiB.
     const auto packed = binary_to_bring(reach_).map(gzip);
@@ -116,19 +117,28 @@ class PodRun {
   }
 
   Value pod(const std::string& name, const std::string& host) const {
+    Array mounts = {Object{{"name", "host"},
+                           {"mountPath", kHostRoot},
+                           {"readOnly", true},
+                           {"mountPropagation", "HostToContainer"}},
+                    Object{{"name", "program"}, {"mountPath", "/strata"}}};
+    Array volumes = {Object{{"name", "host"}, {"hostPath", Object{{"path", "/"}}}},
+                     Object{{"name", "program"}, {"projected", Object{{"sources", parts_}}}}};
+    if (std::string_view folder = reach_.shared_folder; !folder.empty()) {
+      const bool is_claim = consume(folder, "pvc:");
+      mounts.emplace_back(
+          Object{{"name", "shared"}, {"mountPath", is_claim ? kClaimFolder : folder}});
+      Value volume = Object{{"name", "shared"}};
+      is_claim ? volume.add("persistentVolumeClaim", Object{{"claimName", folder}})
+               : volume.add("hostPath", Object{{"path", folder}, {"type", "Directory"}});
+      volumes.push_back(std::move(volume));
+    }
     const Value container =
         Object{{"name", "strata"},
                {"image", reach_.kube.image.empty() ? "busybox:stable" : reach_.kube.image},
                {"command", Array{"sh", "-c", script_}},
                {"securityContext", Object{{"privileged", true}}},
-               {"volumeMounts", Array{Object{{"name", "host"},
-                                             {"mountPath", "/host"},
-                                             {"readOnly", true},
-                                             {"mountPropagation", "HostToContainer"}},
-                                      Object{{"name", "program"}, {"mountPath", "/strata"}}}}};
-    const Value volumes =
-        Array{Object{{"name", "host"}, {"hostPath", Object{{"path", "/"}}}},
-              Object{{"name", "program"}, {"projected", Object{{"sources", parts_}}}}};
+               {"volumeMounts", std::move(mounts)}};
     return Object{
         {"apiVersion", "v1"},
         {"kind", "Pod"},
@@ -198,6 +208,15 @@ class PodRun {
 };
 
 }  // namespace
+
+Result<std::vector<std::string>> nodes_of(const Reach& reach) {
+  if (reach.via != "kubectl") return reach.hosts;
+  std::vector<std::string> absent;
+  const HostVisitor note = [&](const HostOutcome& outcome) { absent.push_back(outcome.host); };
+  auto hosts = PodRun(reach, note).find_hosts();
+  if (hosts) hosts->insert(hosts->end(), absent.begin(), absent.end());
+  return hosts;
+}
 
 Result<void> run_in_pods(const Reach& reach, const std::vector<std::string>& arguments,
                          const HostVisitor& visit) {

@@ -30,7 +30,17 @@ struct Reach {
   std::string binary;  // To bring along; this program if empty.
   std::string ssh_config;
   KubeOptions kube;
+  // With kubectl. The program runs in the host's root unless it is to be `in_image`, where it finds
+  // that root, read-only, at kHostRoot. It can then write in `shared_folder`: a path of the host,
+  // or "pvc:NAME", which it finds at kClaimFolder.
+  bool in_image = false;
+  std::string shared_folder;
 };
+constexpr std::string_view kHostRoot = "/host";
+constexpr std::string_view kClaimFolder = "/claim";
+
+// The nodes that `reach` means: its hosts, or with kubectl those that its selector picks.
+Result<std::vector<std::string>> nodes_of(const Reach& reach);
 
 struct HostOutcome {
   std::string host;

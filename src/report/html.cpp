@@ -209,7 +209,11 @@ std::string render_html(const Report& report) {
     const auto line = [](std::string_view text) { return escape_markup(text) + "\n"; };
     html += section("listing", one.label, "<pre>" + each(split(one.text, '\n'), line) + "</pre>");
   }
-  html += section("skipped", "Not seen", skipped(report));
+  const std::string pages = each(report.pages, [](const Paragraph& one) {
+    return fmt::format(R"(<p><a href="./{}">{}</a></p>)", escape_markup(one.text),
+                       escape_markup(one.label));
+  });
+  html += section("pages", "In detail", pages) + section("skipped", "Not seen", skipped(report));
   return html + "</main></body></html>\n";
 }
 

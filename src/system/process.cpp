@@ -56,11 +56,12 @@ bool is_called_off() { return interrupted != 0 && !shielding; }
 
 class Child {
  public:
-  Child(const Task& task, std::size_t number, double seconds)
+  Child(const Task& task, std::size_t number, TaskLimits limits)
       : index(number),
         input_(task.input),
         on_output_(task.on_output),
-        deadline_(steady_seconds() + seconds),
+        deadline_(steady_seconds() + limits.seconds),
+        grace_seconds_(limits.grace_seconds),
         patient_(!task.body) {
     std::array<int, 3> theirs = {-1, -1, -1};
     for (std::size_t i = 0; i < 3; ++i) {
@@ -110,7 +111,7 @@ class Child {
   TaskOutcome outcome;
 
  private:
-  // A program gets a second to clean up, in which srun gives its allocation back.
+  // A program gets time to clean up, in which srun gives its allocation back.
   bool overruns() {
     const bool called_off =
         !stopping_ &&
@@ -120,7 +121,7 @@ class Child {
     kill(-pid_, last ? SIGKILL : SIGTERM);
     kill(pid_, last ? SIGKILL : 0);  // It may not have its own group yet.
     stopping_ = true;
-    deadline_ = steady_seconds() + 1;
+    deadline_ = steady_seconds() + grace_seconds_;
     return last;
   }
 
@@ -151,6 +152,7 @@ class Child {
   std::string_view input_;
   std::function<void(std::string_view)> on_output_;
   double deadline_;
+  double grace_seconds_;
   bool patient_;
   bool stopping_ = false;
 };
@@ -174,7 +176,7 @@ void run_tasks(std::span<const Task> tasks, TaskLimits limits,
   std::list<Child> running;
   for (std::size_t next = 0; (next < tasks.size() && !is_called_off()) || !running.empty();) {
     for (; next < tasks.size() && running.size() < limits.at_once && !is_called_off(); ++next) {
-      running.emplace_back(tasks[next], next, limits.seconds);
+      running.emplace_back(tasks[next], next, limits);
     }
     std::vector<pollfd> watched;
     for (const Child& child : running) child.watch(watched);
@@ -186,6 +188,21 @@ void run_tasks(std::span<const Task> tasks, TaskLimits limits,
       return true;
     });
   }
+}
+
+void end_with_caller() {
+  std::signal(SIGPIPE, SIG_IGN);
+  const pid_t parent = getpid();
+  if (fork() != 0) return;
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  for (int fd = 255; fd >= 0; --fd) {
+    if (fd != STDERR_FILENO) close(fd);
+  }
+  pollfd watched{STDERR_FILENO, 0, 0};
+  while (getppid() == parent && poll(&watched, 1, 1000) <= 0) {
+  }
+  if (getppid() == parent && (watched.revents & POLLNVAL) == 0) kill(parent, SIGTERM);
+  _exit(0);
 }
 
 TaskOutcome run_task(const Task& task, double seconds) {

@@ -31,6 +31,7 @@ struct TaskOutcome {
 struct TaskLimits {
   double seconds = 30;  // For each task, from its start.
   std::size_t at_once = 64;
+  double grace_seconds = 1;  // For a program to clean up in, between SIGTERM and SIGKILL.
 };
 
 // Runs each task in a session of its own, and calls `done` with its index as it ends. A task that
@@ -53,6 +54,10 @@ class InterruptGuard {
   // Runs `work` with its tasks safe from an interrupt, which is still noted.
   static void shielded(const std::function<void()>& work);
 };
+
+// Has this process get SIGTERM once nobody reads its standard error, which is all that tells a
+// program under ssh that its caller has gone. Call it while there is one thread.
+void end_with_caller();
 
 // The path of a program, from PATH or the usual folders: hooks get no PATH. Empty if there is none.
 std::string find_program(std::string_view name);

@@ -158,6 +158,7 @@ TEST_F(QueueCommand, AsksPbsAndSaysWhenItDoesNotAnswer) {
 TEST_F(QueueCommand, UsersTextStaysText) {
   write("saved", "JOBID|STATE|ACCOUNT|PARTITION\n1|RUNNING|=1+2|<script>\"\n");
   ASSERT_EQ(run("strata queue saved --html q.html --csv q.csv").status, 0);
+  EXPECT_EQ(run("strata queue saved --csv q.csv").status, 0);
   EXPECT_THAT(read("q.html"), Not(HasSubstr("<script>\"")));
   EXPECT_THAT(read("q.csv"), HasSubstr("'=1+2"));
   EXPECT_EQ(Scrape(run("strata agent --scheduler --once --from saved").out)

@@ -165,6 +165,12 @@ TEST_F(UsageCommand, ARowThatCannotBeReadMakesTheSumPartial) {
   EXPECT_THAT(outcome.out, HasSubstr("line 5: the row is cut off"));
 }
 
+TEST_F(UsageCommand, ReplacesItsOwnTableAndNoOther) {
+  for (const char* by : {"account", "user", "job", "account"})
+    EXPECT_EQ(usage(fmt::format("sacct.txt --by {} --csv u.csv", by)).status, 0) << by;
+  EXPECT_EQ(usage("sacct.txt --csv sacct.txt").status, 2);
+}
+
 TEST_F(UsageCommand, AMigInstanceCountsAsItsShare) {
   write("mig.txt", replace_all(kSacct, "h100", "2g.20gb"));
   EXPECT_EQ(total("mig.txt -u ann")["allocated_gpu_hours"].number(), 2);

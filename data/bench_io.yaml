@@ -1,0 +1,3 @@
+# The rules of `strata bench network` and `storage`, with the keys of rules.yaml.
+version: 1
+rules: []
