@@ -147,8 +147,9 @@ std::vector<ScrapedPart> parts_of(const AllSeries& starts, const AllSeries& info
   std::vector<ScrapedPart> parts;
   for (auto& [node, ids] : nodes) {
     for (auto& [id, part] : ids) {
-      parts.push_back(
-          {ids.size() == 1 ? node : std::string(base_name(id)), id, std::move(part.sources)});
+      std::string name = id == ids.begin()->first ? node : fmt::format("{}+{}", node, id);
+      if (ids.size() > 1 && contains(id, "/")) name = base_name(id);
+      parts.push_back({std::move(name), id, std::move(part.sources)});
     }
   }
   std::ranges::sort(parts, {}, &ScrapedPart::name);

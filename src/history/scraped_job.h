@@ -20,7 +20,8 @@ struct ScrapeSource {
 
 // What a job has on one node.
 struct ScrapedPart {
-  std::string name;    // The node's, or where the job has several pods there, the pod's.
+  // The node's. Of several pods there, the pod's; of a batch job's further parts, "NODE+ID".
+  std::string name;
   std::string job_id;  // Empty if the agent saw no process of the job.
   std::vector<ScrapeSource> sources;
 };

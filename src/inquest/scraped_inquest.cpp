@@ -25,6 +25,13 @@ JobRecord record_of(const ScrapedJob& job) {
   return record;
 }
 
+// The status of a heterogeneous job has only the nodes of its first part.
+std::vector<std::string> nodes_of(const JobRecord& record) {
+  std::set<std::string> nodes(record.status.nodes.begin(), record.status.nodes.end());
+  for (const Place& place : record.target.places) nodes.insert(place.name);
+  return {nodes.begin(), nodes.end()};
+}
+
 Result<void> fetch_signals(const Prometheus& server, ScrapedInquest& inquest) {
   const ScrapedJob& job = inquest.job;
   auto recordings = scraped_recordings_of(server, job);
@@ -76,7 +83,7 @@ Result<ScrapedInquest> ask_server(const Prometheus& server, const std::string& i
   ScrapedInquest inquest{.server = server.name(), .job = std::move(*job)};
   if (inquest.job.parts.empty() && !record) return no_series_of(server, id);
   if (record) {
-    const auto is_same = add_scheduled_nodes(server, inquest.job, record->status.nodes);
+    const auto is_same = add_scheduled_nodes(server, inquest.job, nodes_of(*record));
     if (!is_same) return pass_on(is_same);
     inquest.is_scheduled = *is_same || inquest.job.parts.empty();
   }

@@ -66,6 +66,7 @@ def bed(tmp_path_factory):
         stack.callback(training.join)
         writer = Writer(*(server.url for server in servers))
         start = round(time.time()) - SECONDS - 600
+        added_nodes = set()
         yield SimpleNamespace(**locals())
 
 
@@ -96,7 +97,9 @@ def add_job(bed, job, nodes, first, last, more=lambda node: (), user="ada", **la
     owner = {"job_id": job, "user": user}
     for node in nodes:
         target = {"instance": f"{node}:19743"}
-        bed.writer.add({"__name__": "strata_node_info", "node": node} | target, scrapes, 1)
+        if node not in bed.added_nodes:
+            bed.writer.add({"__name__": "strata_node_info", "node": node} | target, scrapes, 1)
+        bed.added_nodes.add(node)
         for name, own, value in [
             ("job_info", {"scheduler": "slurm"} | labels, 1),
             ("job_start_time_seconds", {}, bed.start + first),
@@ -168,12 +171,16 @@ def test_an_id_means_the_latest_run_in_one_cluster(bed, strata):
     add_job(bed, "43.server", ["pbs"], 0, 200)
     for pod in ["train-0", "train-1", "trainer-0"]:
         add_job(bed, f"team/{pod}", [pod.replace("-", "")], 0, 200)
+    add_job(bed, "45", ["het1"], 0, 200, het_job_id="45", het_offset="0")
+    add_job(bed, "46", ["het1", "het2"], 0, 200, het_job_id="45", het_offset="1")
     for cluster in "xy":
         add_job(bed, "44", [cluster], 0, 200, cluster=cluster)
     for job, nodes in [
         (["40"], ["new1", "new2"]),
         (["41_3"], ["task"]),
         (["43"], ["pbs"]),
+        (["45"], ["het1", "het1+46", "het2"]),
+        (["45+1"], ["het1", "het2"]),
         (["jobset/train", "--namespace=team"], ["train0", "train1"]),
     ]:
         for report in from_each(bed, strata, "diagnose", "--job", *job):

@@ -117,6 +117,18 @@ def test_array_tasks_and_heterogeneous_parts_are_jobs_of_their_own(bed):
     wait_until(lambda: described("arrays", "array_job_id", "array_task_id") == tasks, "the array")
     part = [f"{int(leader) + 1}/{leader}/1"]
     wait_until(lambda: described("parts", "job_id", "het_job_id", "het_offset") == part, "the part")
+
+    def from_the_server(command):
+        words = [os.environ["STRATA"], *command.split(), "--prometheus", bed.prometheus.url]
+        return json.loads(bed.run("n1", *words, "--json").stdout)
+
+    task = from_the_server(f"diagnose --job {array.strip()}_4")["result"]
+    assert task["job"]["state"] == "RUNNING" and task["prometheus"]["last_time"]
+    # Only Slurm knows of n2, which has no agent.
+    for command in ["diagnose", "top"]:
+        report = from_the_server(f"{command} --job {leader}")
+        assert report["verdict"] == "unknown"
+        assert "everything on n2" in [one["what"] for one in report["skipped"]]
     here.ok("scancel -u alice")
 
 
