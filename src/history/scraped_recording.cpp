@@ -100,24 +100,22 @@ class Batch {
 
   Result<void> fetch() {
     if (auto timed = fetcher_.read_times(kStart); !timed) return timed;
-    std::set<std::size_t> ends;
+    Ends ends;
     std::set<std::size_t> lasts;
     for (const ScrapedRows& part : fetcher_.parts()) {
-      if (const auto rows = part.filled(); !rows.empty()) {
-        ends.insert({rows.front(), rows.back()});
-        lasts.insert(rows.back());
-      }
+      const auto rows = part.filled();
+      if (rows.empty()) continue;
+      for (const std::size_t row : {rows.front(), rows.back()})
+        ends[row].push_back(part.rows[row].source->instance);
+      lasts.insert(rows.back());
     }
     if (ends.empty()) return {};
-    Result<void> done;
+    Result<void> done = read_ends(ends);
     const auto then = [&](auto step) { done = done.and_then(step); };
-    for (const std::size_t row : ends) {
-      for (const SeriesPull* pull : {&pulls_.counts, &pulls_.levels, &pulls_.infos})
-        then([&] { return fetcher_.read_row(*pull, row); });
-    }
-    const std::size_t last = *ends.rbegin();
-    ends.insert({last / 4, last / 2, last * 3 / 4});
-    for (const std::size_t row : ends)
+    const std::size_t last = *lasts.rbegin();
+    std::set<std::size_t> looks = {last / 4, last / 2, last * 3 / 4};
+    for (const auto& [row, instances] : ends) looks.insert(row);
+    for (const std::size_t row : looks)
       then([&] { return fetcher_.read_row(pulls_.job_infos, row); });
     then([&] { return read_what_moved(); });
     const SeriesPull xids{{std::string(kXids)}};
@@ -136,6 +134,19 @@ class Batch {
     std::set<std::string> instances;
     std::map<std::string, std::set<std::string>> kinds;  // The values of labels such as `counter`.
   };
+
+  // The instances whose first or last each row is.
+  using Ends = std::map<std::size_t, std::vector<std::string>>;
+
+  Result<void> read_ends(const Ends& ends) {
+    for (const auto& [row, instances] : ends) {
+      for (SeriesPull pull : {pulls_.counts, pulls_.levels, pulls_.infos}) {
+        pull.instances = instances;
+        if (auto done = fetcher_.read_row(pull, row); !done) return done;
+      }
+    }
+    return {};
+  }
 
   Result<void> read_what_moved() {
     std::map<std::string, Moved> moved;
