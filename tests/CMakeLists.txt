@@ -13,5 +13,5 @@ set_source_files_properties(support/program.cpp PROPERTIES COMPILE_DEFINITIONS
   "STRATA_PROGRAM=\"$<TARGET_FILE:strata>\";STRATA_ROOT=\"${PROJECT_SOURCE_DIR}\"")
 add_subdirectory(sim)
 target_compile_definitions(strata_tests PRIVATE STRATA_SIM="${CMAKE_CURRENT_BINARY_DIR}/sim")
-add_dependencies(strata_tests strata strata_sim nvidia-ml)
+add_dependencies(strata_tests strata strata_sim nvidia-ml cuda cublas)
 add_test(NAME strata_tests COMMAND strata_tests)

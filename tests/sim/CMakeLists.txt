@@ -6,6 +6,15 @@ add_library(nvidia-ml SHARED nvml.cpp)
 target_include_directories(nvidia-ml PRIVATE ${CMAKE_BINARY_DIR}/include/layers_node)
 set_target_properties(nvidia-ml PROPERTIES SOVERSION 1)
 
+# The CUDA driver and cuBLAS, which read the same values.
+add_library(cuda SHARED cuda.cpp)
+add_library(cublas SHARED cublas.cpp)
+target_include_directories(cuda PUBLIC ${CMAKE_BINARY_DIR}/include/layers_node)
+target_link_libraries(cuda PRIVATE nvidia-ml)
+target_link_libraries(cublas PRIVATE cuda)
+set_target_properties(cuda PROPERTIES SOVERSION 1)
+set_target_properties(cublas PROPERTIES SOVERSION 12)
+
 add_executable(bench_search EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/bench/search.cpp)
 target_include_directories(bench_search PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(bench_search PRIVATE strata_collective)

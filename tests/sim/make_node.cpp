@@ -3,7 +3,7 @@
 //
 //   host, gpus, amd_gpus, ports: its name, and how many it has
 //   layout: "SOCKETS CORES THREADS". CPUs are numbered by thread, then socket, then core.
-//   nvml:   values for the library (see nvml.cpp)
+//   nvml:   values for the libraries (see nvml.cpp, cuda.cpp and cublas.cpp)
 //   files:  the content of files, by path
 //   processes: each with pid, name, parent, uid, cgroup, title, environment, output and io;
 //           and threads, busy (how many of them run), cpus (where they may) and numa_maps

@@ -18,6 +18,7 @@
 #include <utility>
 
 #include "layers/node/probes/nvml_abi.h"
+#include "stand_ins.h"
 
 namespace {
 
@@ -149,6 +150,10 @@ struct GpmSample {
 // NOLINTBEGIN(readability-identifier-naming): the names are NVIDIA's.
 extern "C" {
 
+int strata_sim_text(int gpu, const char* key, char* buffer, unsigned size) {
+  return text(gpu < 0 ? nullptr : handle_for(std::to_string(gpu) + ".", false), key, buffer, size);
+}
+
 int nvmlInit_v2() {
   unsigned unused = 0;
   return values().empty() ? kDriverNotLoaded : numbers(nullptr, "init", &unused);
@@ -223,6 +228,17 @@ int nvmlDeviceGetCurrentClocksEventReasons(Device device, std::uint64_t* mask) {
 }
 int nvmlDeviceGetNvLinkState(Device device, unsigned link, unsigned* state) {
   return link_state(device, link, state);
+}
+
+// Links lead to a switch, or all to the GPU whose number is the value "bridge".
+int nvmlDeviceGetNvLinkRemoteDeviceType(Device device, unsigned /*link*/, int* type) {
+  *type = numbers(device, "bridge", type) == kSuccess ? 0 : kLinkToSwitch;
+  return kSuccess;
+}
+int nvmlDeviceGetNvLinkRemotePciInfo_v2(Device device, unsigned /*link*/, PciInfo* info) {
+  int peer = 0;
+  if (const int status = numbers(device, "bridge", &peer); status != kSuccess) return status;
+  return strata_sim_text(peer, "bus_id", info->bus_id.data(), sizeof info->bus_id);
 }
 
 int nvmlDeviceGetTotalEccErrors(Device device, int type, int counter, std::uint64_t* count) {

@@ -31,6 +31,7 @@ constexpr int kCorrected = 0;
 constexpr int kUncorrected = 1;
 constexpr int kVolatile = 0;
 constexpr int kAggregate = 1;
+constexpr int kLinkToSwitch = 2;
 
 constexpr unsigned kAllLinks = ~0U;
 constexpr unsigned kFieldPowerCapTime = 74;
