@@ -44,7 +44,8 @@ for step in itertools.count():
 """
 
 
-def make_node(root: Path) -> dict[str, str]:
+def make_node(root: Path, is_one_job: bool = False) -> dict[str, str]:
+    """Each GPU has a job of its own, or else a rank of job 1."""
     files = {
         "proc/stat": "cpu  1 2 3 4 5 6 7 8 0 0\ncpu0 1 2 3 4 5 6 7 8 0 0\nbtime 1",
         "proc/diskstats": "259 0 nvme0n1 9 0 9 9 9 0 9 9 0 9 9",
@@ -62,11 +63,14 @@ def make_node(root: Path) -> dict[str, str]:
         files |= {f"{group}/cpu.stat": "usage_usec 5", f"{group}/memory.current": "5"}
         first = 1000 + 10 * job
         nvml[f"{job}.processes"] = f"1 {first} 70000000000"
+        variables = [f"SLURM_JOB_ACCOUNT=lab{job}", f"SLURM_JOB_GPUS={job}"]
+        if is_one_job:
+            variables = ["SLURM_JOB_ACCOUNT=lab0", f"RANK={job}", "STRATA_METRICS=/jobs/1.jsonl"]
         processes += [
             {
                 "pid": pid,
-                "cgroup": f"{SCOPE}/job_{job + 1}/step_batch/user/task_0",
-                "environment": [f"SLURM_JOB_ACCOUNT=lab{job}", f"SLURM_JOB_GPUS={job}"],
+                "cgroup": f"{SCOPE}/job_{1 if is_one_job else job + 1}/step_batch/user/task_0",
+                "environment": variables,
                 "output": f"jobs/{job}.out",
             }
             for pid in range(first, first + PROCESSES_OF_A_JOB)
