@@ -10,6 +10,7 @@ from pathlib import Path
 
 BUILD = Path(os.environ["STRATA"]).parent
 SIM = BUILD / "tests/sim"
+STAND_INS = Path(__file__).parents[1] / "sim/bin"
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "strata")
 SAMPLES = Path(os.environ.get("STRATA_SAMPLES") or "/nonexistent").resolve()
 SHARED_FOLDERS = [CACHE, Path(__file__).parents[2]]

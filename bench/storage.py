@@ -1,0 +1,59 @@
+"""Runs `strata bench storage` and fio in turn, with the same settings, in the temporary folder."""
+
+import json
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+from timing import judge, run
+
+ROUNDS = 21
+SECONDS = 0.5
+STREAMS = 16
+BLOCKS = 4  # Of 4 MiB, in each stream's file.
+JOBS = {
+    "checkpoint_write": ["--rw=write", "--bs=4M", f"--fsync={BLOCKS}", "--end_fsync=1"],
+    "sequential_read": ["--rw=read", "--bs=4M"],
+    "random_read": ["--rw=randread", "--bs=4k", "--norandommap", "--randrepeat=0"],
+}
+
+
+def with_strata(strata: Path, folder: str) -> dict[str, float]:
+    options = [f"--size={STREAMS * BLOCKS * 4}M", f"--streams={STREAMS}", f"--duration={SECONDS}"]
+    report = json.loads(run([str(strata), "bench", "storage", folder, "--json", *options]).output)
+    return {one["name"]: one["measured"] for one in report["result"]["figures"]}
+
+
+def with_fio(folder: str) -> dict[str, float]:
+    common = ["fio", "--output-format=json", "--name=data", f"--directory={folder}", "--direct=1"]
+    common += ["--ioengine=psync", "--thread", f"--numjobs={STREAMS}", f"--size={BLOCKS * 4}M"]
+    common += ["--time_based", f"--runtime={SECONDS * 1000:.0f}ms", "--group_reporting"]
+    figures = {}
+    for name, options in JOBS.items():
+        is_write = name == "checkpoint_write"
+        fresh = ["--fallocate=none", "--create_on_open=1"] if is_write else []
+        job = json.loads(run([*common, *options, *fresh]).output)["jobs"][0]
+        moved = job["write" if is_write else "read"]
+        figures[name] = moved["iops" if name == "random_read" else "bw_bytes"]
+    return figures
+
+
+def main(build: Path) -> int:
+    rounds = []
+    for _ in range(ROUNDS):
+        with tempfile.TemporaryDirectory() as folder:
+            rounds.append((with_strata(build / "strata", folder), with_fio(folder)))
+    print(f"Storage in {tempfile.gettempdir()}: the difference from fio, in percent")
+    met = []
+    for name in JOBS:
+        ratio = statistics.median(ours[name] / theirs[name] for ours, theirs in rounds)
+        scale, unit = (1e3, "k/s") if name == "random_read" else (1e6, "MB/s")
+        ours, theirs = (statistics.median(one[i][name] for one in rounds) / scale for i in (0, 1))
+        detail = f"{ratio:.3f} times fio; {ours:.0f} and {theirs:.0f} {unit}"
+        met.append(judge(name.replace("_", " "), abs(ratio - 1) * 100, 10, detail))
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1])))
