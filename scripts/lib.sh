@@ -83,6 +83,9 @@ need_conda_for_beds() {
   need_python_tools
   need_conda kubernetes kubernetes-server=1.34 kubernetes-client=1.34 etcd
   PATH=$PATH:$cache/kubernetes/bin:/usr/sbin
+  # Only the headers and ptxas: with the libraries that they depend on it would be a gigabyte.
+  need_conda cuda --no-deps cuda-cudart-dev_linux-64=13.2 cuda-crt-dev_linux-64=13.2 \
+    cuda-cccl_linux-64=13.2 libcublas-dev=13.3 cuda-nvcc-tools=13.2
   need_conda apptainer apptainer
   need_conda py-spy py-spy
   need_conda jax python=3.12 jax 'jaxlib=*=cpu*'

@@ -88,7 +88,14 @@ class GpuFaults {
     judgement_.figures.push_back({"node", std::string(node_["name"].text()),
                                   std::string(gpu_["pci"].text()), name, "count", *words, 0,
                                   "none is allowed", words > 0 ? Verdict::fail : Verdict::pass});
-    if (words > 0) add(rule, fmt::format("is unsound: {} {}", counted(*words, "word"), what));
+    if (words == 0) return;
+    const auto& gpus = node_["gpus"].items();
+    const bool all_are = gpus.size() > 1 && std::ranges::all_of(gpus, [&](const Value& other) {
+                           return other[name].integer() > 0;
+                         });
+    add(rule, fmt::format("is unsound{}: {} {}", all_are ? ", like all its siblings" : "",
+                          counted(*words, "word"), what))
+        .drain = !all_are;
   }
 
   GpuJudgement& judgement_;

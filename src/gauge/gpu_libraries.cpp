@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <glob.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "system/calls.h"
 #include "system/files.h"
@@ -56,8 +58,8 @@ void preload_gpu_driver(const std::string& host_root) {
     const auto drivers = matches(host_root, fmt::format("{}/libcuda.so.1", place));
     if (drivers.empty()) continue;
     // The driver opens its compiler by name, and cuBLAS the driver.
-    for (const char* name : {"libnvidia-gpucomp.so.*", "libnvidia-ptxjitcompiler.so.1",
-                             "libnvidia-ml.so.1", "libcuda.so.1"})
+    for (const char* name : {"libnvidia-gpucomp.so.*", "libnvidia-nvvm.so.4",
+                             "libnvidia-ptxjitcompiler.so.1", "libnvidia-ml.so.1", "libcuda.so.1"})
       SharedLibrary(matches(folder_of(drivers.front()), name)).symbol("cuInit");
     return;
   }

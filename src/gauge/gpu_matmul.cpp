@@ -40,6 +40,8 @@ std::optional<Cublas> load_cublas(const Gpu& gpu, int capability, const std::str
     int version = 0;
     int status = status_of_call(blas.library, kBlasCreate, &blas.handle);
     if (status == 0) status = status_of_call(blas.library, kBlasVersion, blas.handle, &version);
+    // Early releases of 11 have one digit for the minor version.
+    if (version < 100000) version = (version / 1000 * 10000) + (version % 1000);
     if (version >= 110000) {
       tell_of_gpu(gpu, {{"cublas", path},
                         {"cublas_version", fmt::format("{}.{}.{}", version / 10000,

@@ -228,6 +228,8 @@ class NodeBench {
   std::optional<ProgressBar> progress_;
 };
 
+std::string_view name_of_node(const Value& node) { return node["name"].text(); }
+
 Value record_from(const HostOutcome& outcome) {
   const auto answer = outcome.output.and_then(parse_json);
   Value node = Value::Object{{"gpus", Value::Array{}}};
@@ -249,7 +251,7 @@ Value record_from(const HostOutcome& outcome) {
 Result<std::vector<Value>> bench_gpus(GpuBenchOptions options, Reach reach) {
   if (reach.via.empty()) return std::vector{NodeBench(options).run()};
   reach.in_image = reach.via == "kubectl" && !reach.kube.image.empty();
-  if (reach.in_image && options.root.empty()) options.host_root = kHostRoot;
+  if (reach.in_image && is_one_of(options.root, {"", kHostRoot})) options.host_root = kHostRoot;
   reach.limits.seconds = (3 * options.timeout_seconds) + options.duration_seconds + 20;
   const Value order = Value::Object{{"duration", options.duration_seconds},
                                     {"timeout", options.timeout_seconds},
@@ -264,10 +266,15 @@ Result<std::vector<Value>> bench_gpus(GpuBenchOptions options, Reach reach) {
   if (!done) {
     // What a node said as it was stopped is no news.
     std::erase_if(nodes, [](const Value& node) { return node["gpus"].items().empty(); });
-    nodes.emplace_back(Value::Object{{"name", Value()}, {"untested", "interrupted"}});
+    for (const std::string& host : nodes_of(reach).value_or(reach.hosts)) {
+      Value node = record_from({host, failure("interrupted")});
+      if (std::ranges::count(nodes, name_of_node(node), name_of_node) == 0)
+        nodes.push_back(std::move(node));
+    }
   }
-  if (nodes.empty()) return failure("none of those nodes matches --selector");
-  std::ranges::sort(nodes, {}, [](const Value& node) { return node["name"].text(); });
+  if (nodes.empty())
+    return failure(done ? "none of those nodes matches --selector" : "interrupted");
+  std::ranges::sort(nodes, {}, name_of_node);
   return nodes;
 }
 

@@ -51,9 +51,7 @@ class Gaps {
     std::vector<Skipped> all;
     all.reserve(nodes_.size());
     for (const auto& [reason, nodes] : nodes_) {
-      const std::string hosts = compress_hostlist(nodes);
-      all.push_back(
-          {reason.first + " of " + (hosts.empty() ? "other nodes" : hosts), reason.second});
+      all.push_back({reason.first + " of " + compress_hostlist(nodes), reason.second});
     }
     return all;
   }
@@ -176,10 +174,12 @@ void draw_nodes(const GpuJudgement& judgement, Report& report) {
 std::string headline_of(const Report& report, const std::vector<Figure>& figures) {
   if (!report.findings.empty() && report.findings.front().severity != Severity::info)
     return report.findings.front().summary;
+  if (!is_set(report.result["applies"]))
+    return "There is no GPU on " + clip(report.skipped.front().what, 80);
   if (figures.empty()) return "No GPU was measured: " + report.skipped.front().why;
   std::set<std::string> nodes;
   for (const Figure& one : figures) nodes.insert(one.node);
-  return fmt::format("Nothing is wrong with {} on {}{}",
+  return fmt::format("No fault was found in {} on {}{}",
                      counted(std::ranges::count(figures, "memory_errors", &Figure::name), "GPU"),
                      clip(compress_hostlist(nodes), 80),
                      report.skipped.empty() ? "" : ", but not all was tested");

@@ -1,5 +1,7 @@
 #include "gauge/gpu_speeds.h"
 
+#include <cmath>
+
 #include "catalog/fields.h"
 #include "catalog/hardware.h"
 #include "system/files.h"
@@ -19,7 +21,7 @@ Result<void> add_speeds(std::string_view yaml, std::vector<CardSpeed>& speeds) {
     const auto amount = [&](const char* key, double unit) -> std::optional<double> {
       if (entry[key].is_null()) return std::nullopt;
       const double number = entry[key].number().value_or(0);
-      if (!(number > 0 && number < 1e9)) fields.refuse(key, "must be a number above 0");
+      if (!std::isfinite(number) || number <= 0) fields.refuse(key, "must be a number above 0");
       return number * unit;
     };
     speeds.push_back(

@@ -66,9 +66,11 @@ void test_memory(const Gpu& gpu, const CudaDevice& device) {
   std::vector<GpuBuffer> parts;
   const std::size_t wanted = device.usable_bytes() / 20 * 19;
   const std::size_t part_bytes = std::min(kGiB, wanted / 32);
-  do {
-    parts.push_back(CudaDevice::allocate(part_bytes));
-  } while ((parts.size() + 1) * parts.front().bytes <= wanted);
+  parts.push_back(CudaDevice::allocate(part_bytes));
+  for (GpuBuffer part = parts.front(); (parts.size() + 1) * part.bytes <= wanted;) {
+    if (status_of_call(cuda_driver(), kAllocate, &part.address, part.bytes) != 0) break;
+    parts.push_back(part);
+  }
 
   for (std::uint64_t pass = 0; pass < 4; ++pass) {
     const std::uint64_t flip = pass % 2 == 0 ? 0 : kInverse;
@@ -208,7 +210,8 @@ void run_as_gpu_child(const GpuBenchOptions& options, const std::function<void()
   dup2(STDERR_FILENO, STDOUT_FILENO);
   setenv("CUDA_CACHE_DISABLE", "1", 1);  // Or the driver leaves compiled kernels in ~/.nv.
   unsetenv("CUDA_LAUNCH_BLOCKING");
-  if (options.root.empty()) preload_gpu_driver(options.host_root);
+  // Code is not loaded from another root, which may be a copy, unless that is the host's.
+  if (options.root.empty() || !options.host_root.empty()) preload_gpu_driver(options.host_root);
   try {
     work();
   } catch (const CudaFailure& failed) {

@@ -86,3 +86,16 @@ def test_queue_has_jobs_with_the_schedulers_reasons_and_stranded_gpus(bed):
     assert [one["name"] for one in result()["nodes_out"]] == ["dead"]
     refused = queue("--context=tenant")
     assert refused["verdict"] == "unknown" and "forbidden" in refused["summary"]
+
+
+def test_bench_gpu_runs_in_the_image_that_is_named(bed):
+    bed.simulate("n1", "gpus: 2")
+    bed.shell(
+        "ctl", f"mkdir -p image{bed.node} && sed '$a1.speed 50' n1/nvml > image{bed.node}/nvml"
+    )
+    arguments = ["--via=kubectl", "-w", "n1", "--image=cuda", "--duration=0.2", "--json"]
+    report = json.loads(bed.run("ctl", PORTABLE, "bench", "gpu", *arguments).stdout)
+    bed.shell("ctl", "rm -r image")
+    assert [(one["rule"], one["nodes"]) for one in report["findings"]] == [
+        ("node.bench.slow-matmul", ["n1"])
+    ]

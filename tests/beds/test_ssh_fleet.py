@@ -114,3 +114,26 @@ def test_top_watches_machines_and_names_the_one_that_is_gone(bed):
     nodes = {node["name"]: node for node in report["result"]["nodes"]}
     assert [len(nodes[name]["gpus"]) for name in ["n1", "n2"]] == [8, 8]
     assert report["verdict"] == "unknown" and report["summary"].startswith("No verdict on gone")
+
+
+def test_bench_gpu_finds_the_node_whose_gpus_are_all_slow(bed):
+    for name, speed in [("n1", 100), ("n2", 70), ("n3", 97)]:
+        bed.simulate(name, f"gpus: 2, nvml: {{speed: {speed}}}")
+    report = report_of(bed, "bench", "gpu", "-w", "n[1-3]", "--duration=0.2")
+    assert faults(report) == [("node.bench.slow-matmul", ["n2"])] * 2
+    assert report["result"]["complete"] and all(one["drain"] for one in report["findings"])
+
+
+def test_an_interrupt_takes_the_load_off_the_gpus(bed):
+    def loaded():
+        maps = "grep -l sim/libcublas /proc/[0-9]*/maps | cut -d/ -f3"
+        here = f"for p in $({maps}); do grep -l {bed.node} /proc/$p/environ; done"
+        return bed.run("ctl", "sh", "-c", here).stdout
+
+    bed.simulate("n1", "gpus: 2")
+    arguments = over_ssh(bed, "bench", "gpu", "-w", "n1", "--duration=100")
+    with subprocess.Popen(bed.command("ctl", PORTABLE, *arguments), stdout=subprocess.PIPE) as run:
+        wait_until(loaded, "the load")
+        run.send_signal(signal.SIGINT)
+        assert json.load(run.stdout)["skipped"] == [{"what": "GPUs of n1", "why": "interrupted"}]
+    wait_until(lambda: not loaded() and not list((bed.folder / "tmp").iterdir()), "the end", 20)

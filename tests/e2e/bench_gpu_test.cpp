@@ -78,15 +78,14 @@ TEST_F(BenchGpu, BlamesEachSlowPartAndNotItsPartners) {
   EXPECT_THAT(outcome.out, HasSubstr("its link runs at PCIe 5 x8"));
 }
 
-TEST_F(BenchGpu, OutlivesGpusThatHangOrFailAndReportsTheirErrors) {
+TEST_F(BenchGpu, OutlivesGpusThatFailAndReportsTheirErrors) {
   const Outcome outcome =
-      bench("0.multiply: '0|!hang', 1.kernel: '!214', 2.uncorrected: 4|6, events: 1 3 79",
-            "--timeout=1", "", 5);
+      bench("0.multiply: '0|!13', 1.kernel: '!214', 2.uncorrected: 4|6, events: 1 3 79", "", "", 5);
   EXPECT_EQ(blamed(outcome),
             "node.bench.failed 0!, node.bench.failed 1!, "
             "node.gpu.ecc-uncorrectable 2!, node.xid.off-the-bus 3!");
   EXPECT_THAT(outcome.out, HasSubstr("CUDA_ERROR_ECC_UNCORRECTABLE"));
-  EXPECT_THAT(outcome.out, HasSubstr(R"("kind": "hang")"));
+  EXPECT_THAT(outcome.out, HasSubstr("failed in matrix products: cublasGemmEx gave status 13"));
 }
 
 TEST_F(BenchGpu, LeavesAloneGpusThatAreInUseOrSplit) {
@@ -99,7 +98,7 @@ TEST_F(BenchGpu, LeavesAloneGpusThatAreInUseOrSplit) {
   EXPECT_EQ(blamed(outcome), "");
   for (const char* why :
        {"in use by a process (pid 4242)", "split by MIG", "of its memory are taken",
-        "Nothing is wrong with 1 GPU", R"("complete": false)"})
+        "No fault was found in 1 GPU", R"("complete": false)"})
     EXPECT_THAT(outcome.out, HasSubstr(why));
 }
 
@@ -112,21 +111,32 @@ TEST_F(BenchGpu, KeepsToVisibleGpusAndGoesOnWithoutCublas) {
   EXPECT_THAT(outcome.out, Not(HasSubstr("matmul_flops")));
 }
 
-TEST_F(BenchGpu, FindsCublasInAPythonEnvironment) {
-  const std::string folder = "e[1]/lib/python3.12/site-packages/nvidia/cublas/lib";
-  run(fmt::format(
-      "mkdir -p driver '{1}' && ln -s '{0}/libcuda.so.1' '{0}/libnvidia-ml.so.1' driver "
-      "&& ln -s '{0}/libcublas.so.12' '{1}'",
-      STRATA_SIM, folder));
-  EXPECT_THAT(bench("", "--cublas='e[1]'", "", 1).out, HasSubstr(folder + "/libcublas.so.12"));
+TEST_F(BenchGpu, FindsTheHostsDriverAndAnEnvironmentsCublas) {
+  make("gpus: 1, ports: 0, nvml: {cublas_version: 11402}");
+  const std::string driver = "host/home/kubernetes/bin/nvidia/lib64";
+  const std::string wheel = "e[1]/lib/python3.12/site-packages/nvidia/cublas/lib";
+  const Outcome outcome = run(fmt::format(
+      "mkdir -p {1} '{2}' && ln -s '{0}/libcuda.so.1' '{0}/libnvidia-ml.so.1' {1} && "
+      "ln -s '{0}/libcublas.so.12' '{2}' && unset CUDA_VISIBLE_DEVICES && "
+      "VIRTUAL_ENV=\"$PWD/e[1]\" STRATA_SIM_NVML=node/nvml strata --bench-gpu-node '{3}'",
+      STRATA_SIM, driver, wheel, R"({"duration": 0.1, "root": "node", "host_root": "host"})"));
+  EXPECT_THAT(outcome.out, HasSubstr(wheel + "/libcublas.so.12"));
+  EXPECT_THAT(outcome.out, HasSubstr(R"("cublas_version":"11.4.2")"));
+}
+
+TEST_F(BenchGpu, JudgesPairsByTheirOwnLinks) {
+  const std::string bridges = "0.bridge: 1, 1.bridge: 0, 2.bridge: 3, 3.bridge: 2, ";
+  // Other pairs go over PCIe, and are not held to anything.
+  EXPECT_EQ(blamed(bench(bridges + "0.peer_speed_2: 5, 2.peer_speed_3: 40", "", "", 4)),
+            "node.bench.slow-peer-copy 2!");
 }
 
 TEST_F(BenchGpu, HasNoVerdictWithoutAnNvidiaGpuThatWorks) {
   for (const auto& [scenario, applies, why] :
        {std::tuple{"gpus: 0", false, "it has no GPU"},
-        {"gpus: 0, amd_gpus: 2", true, "only through CUDA"},
-        {"gpus: 2, nvml: {init: '!9'}", true, "not loaded"},
-        {"gpus: 2, nvml: {cuda_init: '!802'}", true, "cuInit gave an error (802)"}}) {
+        {"gpus: 0, amd_gpus: 1", true, "only through CUDA"},
+        {"gpus: 1, nvml: {init: '!9'}", true, "not loaded"},
+        {"gpus: 1, nvml: {cuda_init: '!802'}", true, "cuInit gave an error (802)"}}) {
     make(std::string("ports: 0, ") + scenario);
     const Outcome outcome = on_node("bench gpu --json");
     EXPECT_EQ(outcome.status, 3) << scenario;

@@ -3,14 +3,14 @@ add_executable(strata_sim make_node.cpp)
 target_link_libraries(strata_sim PRIVATE strata_catalog strata_system)
 
 add_library(nvidia-ml SHARED nvml.cpp)
-target_include_directories(nvidia-ml PRIVATE ${CMAKE_BINARY_DIR}/include/layers_node)
+target_include_directories(nvidia-ml PUBLIC ${CMAKE_BINARY_DIR}/include/layers_node
+                           ${PROJECT_SOURCE_DIR}/tests)
 set_target_properties(nvidia-ml PROPERTIES SOVERSION 1)
 
 # The CUDA driver and cuBLAS, which read the same values.
 add_library(cuda SHARED cuda.cpp)
 add_library(cublas SHARED cublas.cpp)
-target_include_directories(cuda PUBLIC ${CMAKE_BINARY_DIR}/include/layers_node)
-target_link_libraries(cuda PRIVATE nvidia-ml)
+target_link_libraries(cuda PUBLIC nvidia-ml)
 target_link_libraries(cublas PRIVATE cuda)
 set_target_properties(cuda PROPERTIES SOVERSION 1)
 set_target_properties(cublas PROPERTIES SOVERSION 12)

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "layers/node/probes/cuda_abi.h"
-#include "stand_ins.h"
+#include "sim/stand_ins.h"
 
 namespace {
 
@@ -60,7 +60,8 @@ Matrix product_of(const Matrix& both, std::size_t n, Format format, float scale)
 extern "C" {
 
 int cublasCreate_v2(Handle* handle) {
-  *handle = handle;
+  static int only = 0;
+  *handle = &only;
   return strata_sim_fault("cublas");
 }
 int cublasGetVersion_v2(Handle /*handle*/, int* version) {

@@ -9,7 +9,7 @@
 //   bad_host_copy, bad_peer_copy   1 spoils a byte of each copy from that GPU.
 //   capability         90 for 9.0.
 //   cuda_init, context, kernel, peer_copy   "!N", "!hang" or "!crash", for those calls.
-#include "stand_ins.h"
+#include "sim/stand_ins.h"
 
 #include <unistd.h>
 

@@ -18,7 +18,7 @@
 #include <utility>
 
 #include "layers/node/probes/nvml_abi.h"
-#include "stand_ins.h"
+#include "sim/stand_ins.h"
 
 namespace {
 
