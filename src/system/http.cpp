@@ -312,7 +312,7 @@ Result<void> HttpServer::listen_on_socket(const std::string& path) {
   if (path.size() >= sizeof(sockaddr_un::sun_path))
     return failure(path + ": the path of a socket has at most 107 bytes");
   const asio::local::stream_protocol::endpoint endpoint(path);
-  struct stat about {};
+  struct stat about{};
   if (lstat(path.c_str(), &about) == 0 && S_ISSOCK(about.st_mode) && !state_->is_served(endpoint))
     unlink(path.c_str());
   const mode_t mask = umask(0111);
