@@ -11,7 +11,7 @@ strata_embed(strata_report ${CMAKE_CURRENT_SOURCE_DIR}/report/page.css page_css)
 
 strata_folder(catalog USES model)
 foreach(table rules pace health jobs collectives placement census fabric bench_gpu bench_io
-              acceptance xid cards profiles)
+              xid cards profiles)
   strata_embed(strata_catalog ${PROJECT_SOURCE_DIR}/data/${table}.yaml ${table}_yaml)
 endforeach()
 
@@ -41,6 +41,7 @@ strata_folder(qualify USES collective)
 strata_folder(gauge USES qualify)
 strata_embed(strata_gauge ${CMAKE_CURRENT_SOURCE_DIR}/gauge/gpu_kernels.ptx gpu_kernels_ptx)
 strata_embed(strata_gauge ${PROJECT_SOURCE_DIR}/data/gpu_speeds.yaml gpu_speeds_yaml)
+strata_folder(accept USES gauge)
 strata_folder(top USES monitor submit)
 strata_folder(scaling USES submit)
 strata_folder(inquest USES top)
@@ -53,7 +54,7 @@ foreach(form agent.service scheduler.service kubernetes.yaml recording_rules.yam
 endforeach()
 strata_embed(strata_deploy ${PROJECT_SOURCE_DIR}/integrations/pbs/strata_hook.py pbs_hook)
 target_compile_definitions(strata_deploy PRIVATE STRATA_VERSION="${PROJECT_VERSION}")
-strata_folder(cli USES census deploy gauge record inquest scaling LINKS CLI11::CLI11)
+strata_folder(cli USES census deploy accept record inquest scaling LINKS CLI11::CLI11)
 target_compile_definitions(strata_remote PUBLIC STRATA_VERSION="${PROJECT_VERSION}")
 
 add_library(strata_main OBJECT cli/main.cpp)

@@ -51,6 +51,14 @@ Option Site::profile_option() {
   return {"--profile", "NAME|FILE", "The kind of machine expected, such as hgx-h100", &profile_};
 }
 
+std::vector<std::string> Site::arguments() const {
+  std::vector<std::string> words;
+  if (!profile_.empty()) words.push_back("--profile=" + profile_);
+  if (!config_.empty()) words.push_back("--config=" + config_);
+  for (const std::string& path : catalogs_) words.push_back("--catalog=" + path);
+  return words;
+}
+
 Result<Expectations> Site::load(const std::string& profile) const {
   auto catalog = Catalog::built_in();
   if (!catalog) return pass_on(catalog);

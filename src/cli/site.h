@@ -14,6 +14,8 @@ class Site {
   Option profile_option();
   // `profile` counts as --profile does.
   Result<Expectations> load(const std::string& profile = "") const;
+  // Those that were given, for another command.
+  std::vector<std::string> arguments() const;
 
  private:
   std::string config_;

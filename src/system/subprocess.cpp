@@ -95,6 +95,10 @@ Result<std::string> Subprocess::receive(std::string_view mark, double seconds) {
   return text;
 }
 
+void Subprocess::ask_to_end() const {
+  if (pid_ > 0) kill(pid_, SIGTERM);
+}
+
 bool Subprocess::stop() {
   if (pid_ > 0) kill(-pid_, SIGKILL);
   wait(0.2);

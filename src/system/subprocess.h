@@ -27,6 +27,8 @@ class Subprocess {
   // What it prints until that ends in `mark`, or without a mark until it closes its output.
   Result<std::string> receive(std::string_view mark, double seconds);
 
+  // Sends it SIGTERM.
+  void ask_to_end() const;
   // Kills it, and returns whether it is gone. One that is stuck in a driver may never go.
   bool stop();
   // Its exit status, or -1 if it does not end in time.

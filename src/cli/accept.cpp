@@ -1,0 +1,170 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+
+#include "accept/acceptance.h"
+#include "accept/acceptance_report.h"
+#include "base/number.h"
+#include "base/quantities.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "cli/reach_input.h"
+#include "cli/site.h"
+
+namespace strata {
+namespace {
+
+struct Arguments {
+  AcceptancePlan plan;
+  ReachInput reach;
+  Site site;
+  Output output;
+  std::string from;
+  std::string time = "30m";
+  std::string queue_timeout = "1h";
+  std::string duration;
+  std::string nodes;
+  std::string tests;
+  std::string partition;
+  std::string account;
+  std::vector<std::string> skip;
+  bool flex_start = false;
+};
+
+Result<void> set_time(double& seconds, std::string_view option, const std::string& text) {
+  seconds = parse_integer(text) ? 0 : static_cast<double>(parse_time_limit(text).value_or(0));
+  if (seconds > 0) return {};
+  return failure(fmt::format("{} takes a time such as 30m or 2h, not \"{}\"", option, text));
+}
+
+Result<void> set_skipped(const Arguments& given, AcceptancePlan& plan) {
+  for (const std::string& list : given.skip) {
+    for (const std::string_view name : split(list, ',')) {
+      if (!is_one_of(trim(name), {"fabric", "gpu", "network", "storage", "nccl"}))
+        return failure(
+            fmt::format("--skip takes fabric, gpu, network, storage or nccl, not \"{}\"", name));
+      plan.skipped_steps.emplace_back(trim(name));
+    }
+  }
+  return {};
+}
+
+Result<void> set_flex_start(const Arguments& given, AcceptancePlan& plan) {
+  if (!given.flex_start)
+    return given.nodes.empty() ? Result<void>()
+                               : failure("--nodes goes with --flex-start; name nodes with -w");
+  if (plan.profile.kubernetes.flex_start_queue.empty())
+    return failure("--flex-start needs a GKE profile, such as gke-a4");
+  if (!plan.reach.hosts.empty() || !plan.reach.kube.selector.empty())
+    return failure("--flex-start makes its own nodes; say how many with --nodes");
+  plan.reach.via = "kubectl";
+  plan.flex_start_nodes = given.nodes.empty() ? 2 : parse_integer(given.nodes).value_or(0);
+  if (plan.flex_start_nodes < 1) return failure("--nodes takes a whole number from 1");
+  return {};
+}
+
+Result<AcceptancePlan> plan_of(const Arguments& given) {
+  const auto site = given.site.load();
+  if (!site) return pass_on(site);
+  if (!site->profile)
+    return failure("say what was promised with --profile, such as hgx-h100 or a file of yours");
+  auto reach = given.reach.reach();
+  if (!reach) return pass_on(reach);
+  AcceptancePlan plan = given.plan;
+  plan.profile = *site->profile;
+  plan.reach = std::move(*reach);
+  plan.site_arguments = given.site.arguments();
+  if (plan.folder.empty())
+    plan.folder =
+        "accept-" + replace_all(to_iso(from_epoch(seconds_since_1970())).substr(0, 19), ":", "");
+  if (!given.tests.empty()) plan.nccl_arguments.push_back("--tests=" + given.tests);
+  for (const auto& [option, variable, value] :
+       {std::tuple("--partition=", "SLURM_PARTITION", given.partition),
+        std::tuple("--account=", "SLURM_ACCOUNT", given.account)}) {
+    if (value.empty()) continue;
+    plan.nccl_arguments.push_back(option + value);
+    setenv(variable, value.c_str(), 1);
+  }
+  for (const auto& set :
+       {set_time(plan.seconds, "--time", given.time),
+        set_time(plan.queue_seconds, "--queue-timeout", given.queue_timeout),
+        given.duration.empty()
+            ? Result<void>()
+            : set_number(plan.duration_seconds.emplace(), "--duration", given.duration, 0.1, 3600),
+        set_skipped(given, plan), set_flex_start(given, plan)}) {
+    if (!set) return pass_on(set);
+  }
+  return plan;
+}
+
+Result<AcceptanceRecord> record_of(const Arguments& given, std::string& folder) {
+  if (!given.from.empty()) {
+    if (!given.site.arguments().empty() || !given.plan.folder.empty())
+      return failure(
+          "--from gives the report as it was judged, so it takes no profile or --output");
+    folder = given.from;
+    auto record = load_record(folder);
+    // The folder may be someone else's.
+    if (record) std::ignore = write_acceptance(folder, *record, true);
+    return record;
+  }
+  auto plan = plan_of(given);
+  if (!plan) return pass_on(plan);
+  folder = plan->folder;
+  return run_acceptance(std::move(*plan));
+}
+
+Result<int> run(const Arguments& given) {
+  const Output& output = given.output;
+  std::string folder;
+  const auto record = output.check_targets().and_then([&] { return record_of(given, folder); });
+  if (!record && record.error().kind == Error::Kind::system)
+    return output.deliver({.command = "accept", .headline = "Not run: " + record.error().message});
+  if (!record) return output.give_up("accept", record.error());
+  Report report = describe_acceptance(*record, output.wants_documents());
+  report.paragraphs.push_back({"Report", folder + "/report.html"});
+  report.result.add("folder", folder);
+  return output.deliver(report);
+}
+
+}  // namespace
+
+Command accept_command() {
+  const auto given = std::make_shared<Arguments>();
+  AcceptancePlan& plan = given->plan;
+  Command command{
+      .name = "accept",
+      .summary = "Test whether a cluster is what was promised, and write the report",
+      .examples =
+          "  strata accept --profile hgx-h100 -w 'gpu[001-032]' --storage-dir /scratch/me\n"
+          "  strata accept --profile gke-a4 --selector cloud.google.com/gke-nodepool=a4 --time 1h\n"
+          "  strata accept --from accept-2026-12-01T080000",
+      .options =
+          {given->site.profile_option(),
+           {"-o,--output", "DIR", "For the report and the raw data (accept-TIME)", &plan.folder},
+           {"--from", "DIR", "Make the report of such a folder again", &given->from},
+           {"--time", "TIME", "For all steps together (30m)", &given->time},
+           {"--duration", "SECONDS", "Of each measurement (a share of --time)", &given->duration},
+           {"--storage-dir", "DIR", "The folder to test; on Kubernetes also pvc:NAME",
+            &plan.storage_folder},
+           {"--tests", "DIR", "The folder of nccl-tests' programs", &given->tests},
+           {"--skip", "STEPS", "Of fabric, gpu, network, storage and nccl", &given->skip},
+           {"--partition", "NAME", "Slurm's partition", &given->partition},
+           {"--account", "NAME", "Slurm's account", &given->account},
+           {"--flex-start", "", "Wait for GKE's flex-start nodes", &given->flex_start},
+           {"--nodes", "N", "How many of those (2)", &given->nodes},
+           {"--queue-timeout", "TIME", "How long to wait for them (1h)", &given->queue_timeout},
+           {"--root", "DIR", "Read /proc, /sys, /dev and /etc under DIR", &plan.root},
+           {"--", "", "", &plan.nccl_arguments},
+           given->output.strict_option()},
+      .run = [given] { return run(*given); }};
+  given->reach.add_options(command.options);
+  given->output.add_options(command.options);
+  given->site.add_options(command.options);
+  return command;
+}
+
+}  // namespace strata
