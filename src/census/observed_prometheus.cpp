@@ -41,9 +41,10 @@ struct SliceAnswers {
   Answer details;
   Answer faults;
   Answer findings;
+  Answer resets;
 
   const Error* error() const {
-    std::vector<const Answer*> all = {&owners, &details, &faults, &findings};
+    std::vector<const Answer*> all = {&owners, &details, &faults, &findings, &resets};
     for (std::size_t i = 0; i < ends.size(); ++i) all.insert(all.end(), {&ends[i], &starts[i]});
     const auto failed = std::ranges::find_if(all, [](const Answer* one) { return !*one; });
     return failed == all.end() ? nullptr : &(*failed)->error();
@@ -57,7 +58,7 @@ SliceAnswers ask_slice(const Prometheus& server, Period slice) {
                           slice.until);
   };
   SliceAnswers answers;
-  answers.owners = grouped("user, account", kUsageFigures[0].series);
+  answers.owners = grouped("user, account, cluster", kUsageFigures[0].series);
   if (!answers.owners || answers.owners->empty()) return answers;
   const auto ask_totals = [&](double time, std::size_t first, std::size_t last,
                               std::vector<Answer>& out) {
@@ -71,14 +72,38 @@ SliceAnswers ask_slice(const Prometheus& server, Period slice) {
       std::async(std::launch::async, [&] { ask_totals(slice.until, 0, 5, answers.ends); });
   ask_totals(slice.until, 5, kUsageFigures.size(), answers.ends);
   ask_totals(slice.since, 0, kUsageFigures.size(), answers.starts);
-  answers.details = grouped("name, partition, array_job_id, array_task_id", "strata_job_info");
+  answers.details = grouped("name, partition, array_job_id, array_task_id, het_job_id, het_offset",
+                            "strata_job_info");
   answers.faults = grouped("layer", "strata_job_last_fault_time_seconds");
   answers.findings = grouped("rule", "strata_job_finding");
+  answers.resets = server.instant(fmt::format("count by (job_id) (resets({}[{:.0f}ms]) > 0)",
+                                              server.selector(kUsageFigures[0].series),
+                                              std::max((slice.until - slice.since) * 1e3, 1.0)),
+                                  slice.until);
   beside.get();
   return answers;
 }
 
+// Two clusters have the same ids.
+Result<void> refuse_twins(const std::vector<TimeSeries>& owners) {
+  std::map<std::string, std::string> clusters;
+  for (const TimeSeries& one : owners) {
+    const std::string cluster = label_in(one.labels, "cluster");
+    const auto& [id, first] = *clusters.try_emplace(label_in(one.labels, "job_id"), cluster).first;
+    if (first != cluster)
+      return failure(
+          fmt::format("the clusters \"{}\" and \"{}\" each have a job {}; choose one with "
+                      "--prometheus-label cluster=NAME",
+                      first, cluster, id));
+  }
+  return {};
+}
+
 void add_slice(const SliceAnswers& answers, Observed& observed) {
+  if (!answers.resets->empty()) {
+    observed.gaps.push_back({"part of " + counted(answers.resets->size(), "job"),
+                             "an agent began to count again; give the agents a --state-dir"});
+  }
   std::map<std::string, double> furthest;
   for (const TimeSeries& one : *answers.owners) {
     // The account that the scheduler has confirmed comes later, so its series has counted further.
@@ -117,6 +142,16 @@ void add_slice(const SliceAnswers& answers, Observed& observed) {
   });
 }
 
+// The first time without a count, or else that of the least.
+double thinnest(const std::vector<TimeSeries::Point>& counts, double time, double step) {
+  for (const auto& point : counts) {
+    if (point.time > time + (step / 2)) return time;
+    time = point.time + step;
+  }
+  const auto& [least, most] = std::ranges::minmax(counts, {}, &TimeSeries::Point::value);
+  return least.value < most.value ? least.time : time;
+}
+
 // Whether any node has data. Counters outlast a gap, but a job that lies within one is lost.
 Result<bool> check_coverage(const Prometheus& server, Period period, Observed& observed) {
   const double step = std::max(std::floor((period.until - period.since) / kCoverageChecks), 1.0);
@@ -133,9 +168,11 @@ Result<bool> check_coverage(const Prometheus& server, Period period, Observed& o
   if (share < 0.995) {
     observed.gaps.push_back(
         {"part of the period",
-         fmt::format("{} has data for {:.0f}% of the time of its {}, from {} to {}", server.name(),
-                     std::floor(share * 100), counted(static_cast<std::uint64_t>(most), "node"),
-                     local_minute(points.front().time), local_minute(points.back().time))});
+         fmt::format(
+             "{} has data for about {:.0f}% of the time of its {}; the fewest answered at {}",
+             server.name(), std::floor(share * 100),
+             counted(static_cast<std::uint64_t>(most), "node"),
+             local_minute(thinnest(points, period.since + step, step)))});
   }
   return true;
 }
@@ -161,6 +198,7 @@ Result<Observed> observe_in_prometheus(const Prometheus& server, Period period) 
       observed.gaps.push_back({"the time from " + local_minute(since), error->message});
       break;
     }
+    if (const auto apart = refuse_twins(*answers.owners); !apart) return pass_on(apart);
     add_slice(answers, observed);
     since = slice.until;
   }

@@ -44,18 +44,19 @@ Result<double> parse_moment(std::string_view option, std::string_view text, doub
   if (text == "now") return now;
   if (const auto number = parse_number(text)) {
     if (from_epoch(*number).known()) return from_epoch(*number).seconds;
-  } else if (text.size() >= 10 && text[4] == '-') {
-    constexpr std::string_view kMidnight = "0000-00-00T00:00:00";
-    const bool is_short = text.size() == 10 || text.size() == 16;
-    const std::string whole =
-        fmt::format("{}{}", text, is_short ? kMidnight.substr(text.size()) : "");
+  } else if (text.size() >= 7 && text[4] == '-') {
+    // What is left out is the first moment. A zone may follow the minutes.
+    constexpr std::string_view kFirst = "0000-01-01T00:00:00";
+    std::string whole(text);
+    if (text.size() == 7 || text.size() == 10) whole += kFirst.substr(text.size());
+    if (text.size() == 16 || (text.size() > 16 && text[16] != ':')) whole.insert(16, ":00");
     if (const auto moment = moment_of(find_timestamp(whole))) return *moment;
   } else {
     std::string_view unit = text;
     const auto count = consume_number(unit);
     if (count > 0 && count < 1e3 && is_one_of(trim(unit), {"w", "week", "weeks"}))
       return now - (*count * 7 * 86400);
-    if (const auto seconds = contains(text, ":") ? std::nullopt : parse_time_limit(text))
+    if (const auto seconds = contains_any(text, {":", "-"}) ? std::nullopt : parse_time_limit(text))
       return now - static_cast<double>(*seconds);
   }
   return failure(

@@ -23,16 +23,23 @@ std::string on_gpus(const JobTally& tally, std::string_view word) {
   return tally.gpus > 0 ? fmt::format(" {} {}", word, count_of(*tally.gpus, "GPU")) : "";
 }
 
+// Those that the nodes have given to jobs beyond what the listed jobs account for.
+double unexplained_gpus(const Queue& queue) {
+  return in_state(queue.gpus, "allocated").value_or(0) - queue.all.placed().gpus.value_or(1e18);
+}
+
 std::string headline_of(const Queue& queue) {
   std::vector<std::string> parts;
   const JobTally placed = queue.all.placed();
   const JobTally pending = queue.all.pending();
   if (queue.survey.listing.lists_jobs) {
-    parts.push_back(queue.cells.empty()
-                        ? "No job runs or waits"
-                        : fmt::format("{} running{}, and {} waiting{}",
-                                      count_of(placed.jobs, "job"), on_gpus(placed, "on"),
-                                      pending.jobs, on_gpus(pending, "for")));
+    parts.push_back(
+        queue.cells.empty()
+            ? fmt::format("No job {}runs or waits",
+                          unexplained_gpus(queue) > 0 ? "that this user may see " : "")
+            : fmt::format("{} running{}{}, and {} waiting{}", count_of(placed.jobs, "job"),
+                          queue.all.by_state.contains("suspended") ? " or suspended" : "",
+                          on_gpus(placed, "on"), pending.jobs, on_gpus(pending, "for")));
   }
   double all = 0;
   for (const auto& [state, count] : queue.gpus) all += count;
@@ -247,10 +254,11 @@ void add_unseen(const Queue& queue, Report& report) {
         {"free GPUs", "the list of nodes does not say which GPUs are allocated"});
   if (!placed.gpus || !queue.all.pending().gpus)
     report.skipped.push_back({"the jobs' GPUs", "the list of jobs does not state them"});
-  const double hidden = in_state(queue.gpus, "allocated").value_or(0) - placed.gpus.value_or(1e18);
+  const double hidden = unexplained_gpus(queue);
   if (listing.lists_jobs && hidden > 0)
     report.skipped.push_back({"the jobs on " + count_of(hidden, "allocated GPU"),
-                              "they are hidden from this user, or had just started"});
+                              "they are hidden from this user, had just started, or hold more than "
+                              "they asked for, as with --exclusive"});
 }
 
 }  // namespace
@@ -279,6 +287,9 @@ Report describe_queue(const Queue& queue, const Catalog& catalog) {
   add_unseen(queue, report);
   report.verdict =
       listing.lists_jobs || !listing.nodes.empty() ? verdict_of(report.findings) : Verdict::unknown;
+  if (listing.lists_jobs && queue.cells.empty() && unexplained_gpus(queue) > 0 &&
+      report.verdict == Verdict::pass)
+    report.verdict = Verdict::unknown;
   report.result.add("partial", queue.survey.is_partial);
   if (queue.survey.is_partial) {
     report.headline += " (from partial data)";

@@ -4,7 +4,20 @@
 #include <cstring>
 #include <tuple>
 
+#include "base/text.h"
+
 namespace strata {
+
+namespace {
+
+bool is_same_job(const JobRun& earlier, const JobRun& later) {
+  if (earlier.id != later.id || earlier.kind->user != later.kind->user) return false;
+  if (earlier.start == later.start) return earlier.kind->account == later.kind->account;
+  return is_one_of(earlier.kind->state, {"requeued", "node_fail", "boot_fail", "preempted",
+                                         "resizing", "running", "suspended", ""});
+}
+
+}  // namespace
 
 std::string_view Runs::keep(std::string_view text) {
   if (text.empty()) return {};
@@ -26,15 +39,16 @@ void Runs::add_run(const ListedJob& job) {
   auto end = moment_of(job.ended);
   if (!start && end && job.elapsed_seconds > 0) start = *end - *job.elapsed_seconds;
   // Slurm gives a job that was cancelled while it waited a start at its end.
-  const bool never_ran =
-      job.state == "pending" ||
-      (job.state == "cancelled" && !(job.elapsed_seconds > 0) && (!start || start == end));
-  if (never_ran) return;
+  const bool took_no_time =
+      job.elapsed_seconds ? *job.elapsed_seconds <= 0 : end && (!start || start == end);
+  if (job.state == "pending" || (job.state == "cancelled" && took_no_time)) return;
   if (!start || (!end && !job.elapsed_seconds && !job.is_placed())) {
     ++undated;
     return;
   }
-  if (!end && job.elapsed_seconds && !job.is_placed()) end = *start + *job.elapsed_seconds;
+  // Where the clocks go back, an hour has the names of the one before.
+  if (job.elapsed_seconds && (end ? *end + 60 < *start + *job.elapsed_seconds : !job.is_placed()))
+    end = *start + *job.elapsed_seconds;
   key_.clear();
   for (const std::string* part :
        {&job.user, &job.account, &job.partition, &job.gpu_type, &job.state})
@@ -70,14 +84,14 @@ void Runs::for_each_job(const std::function<void(std::span<const JobRun>)>& visi
   }
   // Of two listings of one run, the later knows more: it has an end, or has counted further.
   const auto order = [](const JobRun& run) {
-    return std::tuple(run.id.size(), run.id, run.start, run.end, run.elapsed, run.read_bytes);
+    return std::tuple(run.id.size(), run.id, std::string_view(run.kind->user), run.start, run.end,
+                      run.elapsed, run.read_bytes);
   };
   std::ranges::sort(runs_, {}, order);
   std::vector<JobRun> job;
   for (const JobRun& run : runs_) {
     // Ids come round again, and two clusters have the same ones.
-    const bool is_same =
-        !job.empty() && job.back().id == run.id && job.back().kind->user == run.kind->user;
+    const bool is_same = !job.empty() && is_same_job(job.back(), run);
     if (!job.empty() && !is_same) visit(std::exchange(job, {}));
     if (is_same && job.back().start == run.start) job.pop_back();
     job.push_back(run);

@@ -140,11 +140,14 @@ void join_pods(std::vector<ListedJob>& pods) {
 Result<Census> survey_queue(const CensusOptions& options) {
   std::vector<ListedJob> jobs;
   std::set<std::string> seen;
+  std::set<std::pair<std::string, double>> over;
   std::size_t ended = 0;
   std::size_t listed = 0;
   bool has_pods = options.paths.empty();
   auto survey = take_survey(options, std::nullopt, [&](ListedJob job) {
     ++listed;
+    // A log lists a run when it starts, and again when it has ended.
+    if (job.has_ended() && seen.contains(job.id)) over.emplace(job.id, job.started.seconds);
     ended += job.has_ended() && job.kind == ListedJob::Kind::job ? 1 : 0;
     has_pods = has_pods || job.kind != ListedJob::Kind::whole;
     if (job.kind != ListedJob::Kind::step && !job.has_ended() &&
@@ -154,6 +157,9 @@ Result<Census> survey_queue(const CensusOptions& options) {
   if (!survey) return survey;
   Listing& listing = survey->listing;
   listing.jobs = std::move(jobs);
+  std::erase_if(listing.jobs, [&](const ListedJob& job) {
+    return job.is_placed() && over.contains({job.id, job.started.seconds});
+  });
   // The accounts of past jobs do not show that the queue is empty.
   if (!options.paths.empty() && listed > 0 && listing.jobs.empty()) listing.lists_jobs = false;
   if (listing.scheduler == "kubernetes" && has_pods) allocate_pods(listing);

@@ -67,6 +67,8 @@ std::string failure_words(std::string_view state, std::size_t layer) {
 // "70_1" for the task that the agent knows as "72".
 std::string shown_id(const JobSummary& seen) {
   const auto& details = seen.job.details;
+  if (details.contains("het_job_id") && details.contains("het_offset"))
+    return details.at("het_job_id") + "+" + details.at("het_offset");
   return details.contains("array_job_id") && details.contains("array_task_id")
              ? details.at("array_job_id") + "_" + details.at("array_task_id")
              : seen.job.id;
@@ -137,9 +139,8 @@ class Counter {
     if (overlap <= 0 && !starts_inside) return std::nullopt;
     const double share = end > run.start ? overlap / (end - run.start) : 1;
     // The elapsed time leaves out suspensions.
-    const double length = run.end > 0 && run.elapsed >= 0
-                              ? std::min<double>(run.elapsed, end - run.start)
-                              : end - run.start;
+    const double length =
+        run.elapsed >= 0 ? std::min<double>(run.elapsed, end - run.start) : end - run.start;
     const double hours = (is_listed ? std::max(run.gpus, 0.0) : 1) * length * share / kHour;
     add_amount(spending.allocated_hours, hours);
     if (!run.kind->state.empty()) add_amount(spending.lost_hours, 0);
@@ -227,7 +228,7 @@ class Counter {
     if (seen != nullptr && idle_share >= kWastefulIdleShare) {
       const double unused =
           seen->figure("gpu_unused_seconds").value_or(0) / seen->figure("gpu_seconds").value_or(1);
-      if (unused > 0.99) {
+      if (unused > 0.99 && idle_share > 0.99) {
         reasons.emplace_back("it never used its GPUs");
       } else if (unused > idle_share / 2) {
         reasons.push_back(
@@ -311,6 +312,9 @@ Usage count_usage(Runs& runs, double listed_at, const Observed& observed, const 
     std::string_view id = job.back().own_id;
     if (id.empty() && own_ids.contains(std::string(job.back().id)))
       id = own_ids[std::string(job.back().id)];
+    // The job that had the id before is not the one that the agents saw.
+    const bool is_over = job.back().end > 0 && job.back().end < options.period.since - 60;
+    if (is_over) return;
     const auto seen = unclaimed.find(id);
     counter.count(job, seen == unclaimed.end() ? nullptr : seen->second);
     unclaimed.erase(id);

@@ -46,20 +46,28 @@ void note_accounts(const Census& survey, const Runs& runs, const Usage& usage, b
     missing.notes.push_back({"the storage traffic of " + counted(runs.jobs_apart_from_steps, "job"),
                              "its steps do not follow it in the listing"});
   if (runs.undated > 0)
-    missing.gaps.push_back({counted(runs.undated, "job"),
-                            "they have no start or no end in the form 2026-12-01T08:00:00"});
+    missing.gaps.push_back(
+        {counted(runs.undated, "job"),
+         "there is no Start, or no End or Elapsed, in the form 2026-12-01T08:00:00"});
   const auto span = runs.span();
   if (span && !runs.has_gpus()) {
-    missing.notes.push_back({is_observed ? "the scheduler's count of GPUs" : "GPU-hours",
-                             survey.listing.scheduler == "slurm"
-                                 ? "no record has a GPU. sacct must list AllocTRES, and "
-                                   "AccountingStorageTRES must have gres/gpu"
-                                 : "no record has a GPU"});
+    missing.notes.push_back(
+        {is_observed ? "the scheduler's count of GPUs" : "GPU-hours",
+         survey.listing.scheduler == "slurm"
+             ? "no record has a GPU. sacct must list AllocTRES in full, as with -P, and "
+               "AccountingStorageTRES must have gres/gpu"
+             : "no record has a GPU"});
   }
   if (span && usage.total.spending.jobs == 0 && usage.jobs_without_gpus == 0) {
     missing.notes.push_back(
-        {"other jobs", fmt::format("those listed ran from {} to {}", local_minute(span->since),
-                                   local_minute(std::max(span->until, survey.time)))});
+        {"other jobs",
+         fmt::format("none fits the period, --account and --user; those listed ran from {} to {}",
+                     local_minute(span->since), local_minute(std::max(span->until, survey.time)))});
+  }
+  if (usage.jobs_without_gpus > 0) {
+    missing.notes.push_back({counted(usage.jobs_without_gpus, "other job"),
+                             runs.has_gpus() ? "no whole GPU or MIG instance was allocated"
+                                             : "no agent saw a GPU held"});
   }
   if (usage.jobs_without_accounts > 0)
     missing.notes.push_back(

@@ -275,3 +275,15 @@ def test_the_live_view_follows_the_job_to_its_end(bed):
             subprocess.run(["rm", "-r", node / "proc/10", node / "proc/11"], check=True)
         assert "GPU 2 was not used" in terminal.shows("The job was last seen at")
         assert not terminal.is_taken()
+
+
+def test_usage_tells_of_a_counter_that_began_again_and_of_two_clusters(bed, strata):
+    times = bed.start + np.arange(0, 300, 15)
+    period = ["usage", "--scheduler=none", f"--since={bed.start}", f"--until={bed.start + 300}"]
+    held = {"__name__": "strata_job_gpu_seconds_total", "job_id": "880", "site": "twins"}
+    bed.writer.add(held | {"instance": "t1", "cluster": "x"}, times, np.arange(20) % 10 * 15)
+    for report in from_each(bed, strata, *period, "--prometheus-label=site=twins"):
+        assert report["result"]["partial"] and "part of 1 job" in unseen_in(report)
+    bed.writer.add(held | {"instance": "t2", "cluster": "y"}, times, np.arange(20) * 15)
+    for report in from_each(bed, strata, *period, "--prometheus-label=site=twins"):
+        assert report["status"] == 2 and "--prometheus-label cluster=" in report["summary"]

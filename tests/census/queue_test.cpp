@@ -173,6 +173,13 @@ TEST_F(QueueCommand, RowsThatCannotBeReadAreNoEmptyQueue) {
   EXPECT_THAT(outcome.err, HasSubstr("line 2: the row does not fit the header"));
 }
 
+TEST_F(QueueCommand, JobsThatAreHiddenAreNoEmptyQueue) {
+  write("jobs", "JOBID|STATE|TRES_ALLOC\n");
+  write("nodes", kPbsNodes.substr(0, kPbsNodes.find("g3")));
+  EXPECT_THAT(run("strata queue jobs nodes").out,
+              HasSubstr("UNKNOWN  No job that this user may see"));
+}
+
 TEST_F(QueueCommand, AFileOfAnotherKindIsAnError) {
   write("train.log", healthy_steps(9));
   const Outcome outcome = run("strata queue --from train.log");

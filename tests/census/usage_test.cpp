@@ -78,6 +78,28 @@ TEST(UsageCounts, SuspendedTimeIsNotAllocated) {
   ListedJob job = job_run("1", 0, 10, 1);
   job.elapsed_seconds = 4 * kHour;
   EXPECT_EQ(usage_of({job}, 0, 10).total.spending.allocated_hours, 4);
+  job.state = "suspended";
+  job.ended = {};
+  EXPECT_EQ(usage_of({job}, 0, 100).total.spending.allocated_hours, 4);
+}
+
+TEST(UsageCounts, AnIdThatComesRoundAgainIsAnotherJob) {
+  ListedJob later = job_run("1", 50, 54, 1);
+  later.account = "bio";
+  const std::vector jobs = {job_run("1", 0, 8, 1), later};
+  EXPECT_EQ(usage_of(jobs, 0, 99, {}, "account").rows.size(), 2U);
+  EXPECT_EQ(usage_of(jobs, 40, 99, seen("1", 3, 1)).total.spending.used_hours, 3);
+}
+
+TEST(Moments, MayLeaveOutTheirSmallerPartsAndMayHaveAZone) {
+  const auto moment = [](const char* text) {
+    return parse_moment("--since", text, kStart).value_or(0);
+  };
+  EXPECT_EQ(moment("2026-12"), moment("2026-12-01T00:00:00"));
+  EXPECT_EQ(moment("2027-01-15T08:00Z"), kStart);
+  EXPECT_EQ(moment("2027-01-15T10:00:00+02:00"), kStart);
+  EXPECT_EQ(moment("2w"), kStart - (14 * 24 * kHour));
+  EXPECT_EQ(moment("26-12"), 0);
 }
 
 TEST(UsageCounts, PeriodsAndGroupsAddUpAndAListingGivenTwiceCountsOnce) {
@@ -182,6 +204,10 @@ TEST_F(UsageCommand, AnHourThatTheClocksSkipIsNotCounted) {
         "gres/gpu=1\n");
   EXPECT_THAT(run("TZ=CET-1CEST,M3.5.0,M10.5.0/3 strata usage spring.txt").out,
               HasSubstr("2.00 GPU-hours in 1 job"));
+  write("autumn.txt",
+        "JobID|State|Start|End|ElapsedRaw|AllocTRES\n"
+        "1|COMPLETED|2025-10-26T02:40:00|2025-10-26T02:10:00|1800|gres/gpu=1\n");
+  EXPECT_EQ(total("autumn.txt")["allocated_gpu_hours"].number(), 0.5);
 }
 
 TEST_F(UsageCommand, PricesComeFromTheSite) {
@@ -206,6 +232,20 @@ TEST_F(UsageCommand, RefusesWhatMeansNothing) {
     EXPECT_EQ(outcome.status, 2) << options;
     EXPECT_THAT(outcome.err, HasSubstr(cause));
   }
+}
+
+TEST_F(UsageCommand, AListingWithoutTimesGivesNoVerdict) {
+  write("plain.txt", "JobID|State\n1|CANCELLED\n");
+  EXPECT_EQ(usage("plain.txt").status, 3);
+}
+
+TEST_F(UsageCommand, APbsJobThatHasNotEndedCountsUntilTheLogDoes) {
+  write("log",
+        "x;S;1.h;user=a start=1740823200 Resource_List.ngpus=2\n"
+        "x;S;2.h;user=a start=1740823200 Resource_List.ngpus=1\n"
+        "x;E;2.h;user=a start=1740823200 end=1740826800 Resource_List.ngpus=1 Exit_status=0\n");
+  EXPECT_EQ(total("log")["allocated_gpu_hours"].number(), 3);
+  EXPECT_THAT(run("strata queue log").out, HasSubstr("1 job running on 2 GPUs"));
 }
 
 TEST_F(UsageCommand, WithoutAnySourceThereIsNoVerdictAndNoZero) {

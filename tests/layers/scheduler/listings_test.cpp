@@ -57,6 +57,11 @@ TEST(SlurmTables, SqueuesOwnLayoutHasArraysAndReasonsAndNoGpus) {
   EXPECT_EQ(jobs.at(2).reason, "ReqNodeNotAvail, Reserved for maintenance");
 }
 
+TEST(SlurmTables, NoGpusForEachNodeDoesNotMeanNone) {
+  EXPECT_THAT(jobs_in("JOBID|STATE|NODES|TRES_PER_NODE\n1|RUNNING|2|gres:gpu:4\n2|RUNNING|1|N/A\n"),
+              ElementsAre("1 running 1x8", "2 running 1x?"));
+}
+
 TEST(SlurmTables, StepsGoIntoTheirJobWhateverTheNameHolds) {
   for (const char* name : {"train", "a|b", "two\nlines", "RUNNING|7"}) {
     EXPECT_THAT(jobs_in(replace_all(kSacct, "train", name)),
@@ -179,7 +184,7 @@ TEST(Pbs, JobsAndNodesComeFromTheFullListings) {
   EXPECT_THAT(nodes_in(kPbsNodes), ElementsAre("g1 allocated 4/4", "g3 drained 0/4"));
 }
 
-TEST(Pbs, TheAccountingLogHasEachRunThatEnded) {
+TEST(Pbs, TheAccountingLogHasEachStartAndEnd) {
   const auto line = [](const char* type, const char* more) {
     return fmt::format(
         "03/01/2025 12:00:00;{};7.head;user=ann project=lab queue=gpu ctime=1740819600 "
@@ -188,7 +193,7 @@ TEST(Pbs, TheAccountingLogHasEachRunThatEnded) {
   };
   EXPECT_THAT(jobs_in(line("S", "") + line("R", "end=1740824200") +
                       line("E", "end=1740830400 Exit_status=-29")),
-              ElementsAre("7.head requeued 1x2", "7.head timeout 1x2"));
+              ElementsAre("7.head running 1x2", "7.head requeued 1x2", "7.head timeout 1x2"));
 }
 
 TEST(Listings, TextThatOnlyMentionsJobsIsNone) {

@@ -158,6 +158,14 @@ ListedNode node_of(const Value& object) {
   for (const auto& [resource, amount] : room.members()) {
     if (is_gpu_resource(resource)) add_amount(node.gpus, quantity(amount));
   }
+  // Other taints may well be tolerated by the jobs that are meant for the node.
+  for (const Value& taint : object["spec"]["taints"].items()) {
+    if (taint["key"].text().starts_with("node.kubernetes.io/") &&
+        taint["effect"].text() != "PreferNoSchedule") {
+      node.state = "down";
+      node.reason = object["spec"]["unschedulable"].is_null() ? taint["key"].text() : "";
+    }
+  }
   if (condition_of(object, "Ready") == nullptr) {
     node.state = "down";
     for (const char* status : {"False", "Unknown"}) {

@@ -13,13 +13,14 @@ constexpr std::size_t kMostRecordBytes = 4 << 20U;
 // A node's record starts with its bare name, which no trigger finds, so the first lines are read.
 constexpr std::uint64_t kFirstLines = 20;
 
-// "12/27/2026 10:00:00;E;123.server;user=ann ...", of a run that has ended (E) or is to be run
-// again (R).
+// "12/27/2026 10:00:00;E;123.server;user=ann ...", of a run that has started (S), has ended (E)
+// or is to be run again (R).
 std::optional<PbsRecord> accounting_record(std::string_view text) {
   const auto parts = split(text, ';');
-  if (parts.size() < 4 || !is_one_of(parts[1], {"E", "R"}) || !contains(text, " start="))
+  if (parts.size() < 4 || !is_one_of(parts[1], {"S", "E", "R"}) || !contains(text, " start="))
     return std::nullopt;
-  PbsRecord record{std::string(parts[2]), {{"job_state", parts[1] == "E" ? "F" : "rerun"}}};
+  const char* state = parts[1] == "E" ? "F" : "rerun";
+  PbsRecord record{std::string(parts[2]), {{"job_state", parts[1] == "S" ? "R" : state}}};
   for (const std::string_view word :
        split_words(text.substr(static_cast<std::size_t>(parts[3].data() - text.data()))))
     record.fields.emplace(before(word, "="), replace_all(after(word, "="), "\"", ""));

@@ -93,6 +93,11 @@ std::optional<ListedJob> job_of(const Value& object) {
     json.set(energy, std::string(before(after(json.cells[tres], "energy="), ",")));
   auto job = slurm_job_of(json.cells);
   if (!job) return job;
+  const bool is_accounted = !object["het"].is_null();
+  const std::string leader = text_of(is_accounted ? object["het"]["job_id"] : object["het_job_id"]);
+  if (!is_one_of(leader, {"", "0"}))
+    job->id = leader + "+" +
+              text_of(is_accounted ? object["het"]["job_offset"] : object["het_job_offset"]);
   for (const Value& step : object["steps"].items()) {
     JsonCells part(
         step,

@@ -40,7 +40,9 @@ void set_gpus(const SlurmCells& cells, ListedJob& job) {
     job.gpu_type = std::move(count->type);
     return;
   }
-  if (cells.has(tres) || cells.has(gres) || cells.has(job_gres)) job.whole_gpus = job.gpus = 0;
+  // The GPUs of `--gpus` are not among those for each node.
+  if (cells.has(tres) || cells.has(job_gres) || (cells.has(gres) && cells.has(gres_per_job)))
+    job.whole_gpus = job.gpus = 0;
 }
 
 void set_ids(const SlurmCells& cells, ListedJob& job) {
