@@ -46,9 +46,9 @@ def node_object(name, pool):
 
 
 @contextlib.contextmanager
-def kubernetes(definitions=False, runs_pods=True):
+def kubernetes(definitions=False, runs_pods=True, names=("n1", "n2")):
     """With `definitions`, the cluster knows JobSet, ComputeDomain and Kueue's LocalQueue."""
-    with Hosts(["n1", "n2"]) as hosts:
+    with Hosts([*names]) as hosts:
         folder = hosts.folder
         hosts.environment |= {"KUBECONFIG": f"{folder}/kc", "KUBECACHEDIR": f"{folder}/cache"}
         hosts.shell("ctl", SET_UP)
@@ -63,7 +63,7 @@ def kubernetes(definitions=False, runs_pods=True):
             hosts.shell("ctl", "kubectl wait --for=condition=Established crd --all")
         hosts.start("ctl", "kube-controller-manager", *CLIENT, "--controllers=*,-nodelifecycle")
         hosts.start("ctl", "kube-scheduler", *CLIENT)
-        nodes = [node_object("n1", "gpu"), node_object("n2", "gpu"), node_object("dead", "other")]
+        nodes = [*(node_object(name, "gpu") for name in names), node_object("dead", "other")]
         (folder / "nodes.json").write_text(
             json.dumps({"apiVersion": "v1", "kind": "List", "items": nodes})
         )
