@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "accept/acceptance_report.h"
 #include "accept/flex_start.h"
@@ -12,6 +13,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "remote/shared_program.h"
 #include "system/files.h"
 #include "system/subprocess.h"
 #include "system/terminal.h"
@@ -63,7 +65,15 @@ class Acceptance {
   explicit Acceptance(AcceptancePlan plan) : plan_(std::move(plan)), holder_(plan_.reach.kube) {}
 
   Result<AcceptanceRecord> run() {
-    if (const auto opened = open(); !opened) return pass_on(opened);
+    return open()
+        .and_then([&] { return with_shared_program(plan_.reach, [&] { return take_steps(); }); })
+        .map([&] { return record_; });
+  }
+
+ private:
+  static constexpr const char* kNotReached = "the test ended before it";
+
+  Result<void> take_steps() {
     const double deadline = steady_seconds() + plan_.seconds;
     double shares = 0;
     for (const auto& [name, share] : kAcceptanceSteps) shares += share;
@@ -77,11 +87,8 @@ class Acceptance {
       if (needs_isolation(record_.steps[i]))
         record_.steps.push_back({.name = std::string(kIsolation), .why = kNotReached});
     }
-    return record_;
+    return {};
   }
-
- private:
-  static constexpr const char* kNotReached = "the test ended before it";
 
   Result<void> open() {
     if (const auto files = find_files(plan_.folder); files && !files->empty())

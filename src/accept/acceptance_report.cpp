@@ -159,10 +159,10 @@ void add_node_tables(const std::vector<Figure>& figures, Report& report) {
   }
 }
 
-// A layer of a node has passed if `check` says so, every step of that layer is whole, and each that
-// measures nodes has measured this one.
-Grid grid_of(const AcceptanceRecord& record, const Report& report) {
-  using States = std::array<std::string_view, kLayers.size()>;
+using States = std::array<std::string_view, kLayers.size()>;
+
+// A layer of a node has passed if `check` says so and every step of that layer is whole.
+std::map<std::string, States> states_of(const AcceptanceRecord& record) {
   std::map<std::string, States> nodes;
   for (const std::string& node : record.nodes) nodes[node].fill("unknown");
   for (const Value& one : record.document("check")["result"]["nodes"].items()) {
@@ -183,6 +183,11 @@ Grid grid_of(const AcceptanceRecord& record, const Report& report) {
         states[layer] = is_unfinished(step) ? "unknown" : "pass";
     }
   }
+  return nodes;
+}
+
+Grid grid_of(const AcceptanceRecord& record, const Report& report) {
+  auto nodes = states_of(record);
   for (const Finding& finding : report.findings) {
     const auto* const layer = std::ranges::find(kLayers, finding.layer());
     if (finding.severity == Severity::info || layer == kLayers.end()) continue;

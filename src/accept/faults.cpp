@@ -54,6 +54,8 @@ std::vector<Finding> findings_of(const AcceptanceRecord& record) {
       if (finding.rule == "node.fleet.unreachable") continue;
       if (finding.nodes.empty() && !finding.subject.node.empty())
         finding.nodes = {finding.subject.node};
+      // `bench gpu` holds the cards against the profile too.
+      if (step.name != "check" && finding.rule.ends_with(".profile.mismatch")) continue;
       findings.push_back(std::move(finding));
     }
   }

@@ -16,6 +16,10 @@ namespace {
 constexpr double kQueueSeconds = 60;
 constexpr double kAccountsSeconds = 600;
 
+constexpr const char* kAccountsFormat =
+    "--format=JobID,JobIDRaw,JobName,User,Account,Partition,State,Submit,Eligible,Start,End,"
+    "ElapsedRaw,AllocTRES,ConsumedEnergyRaw,TRESUsageInTot,TRESUsageOutTot";
+
 struct Question {
   std::string name;
   std::vector<std::string> command;
@@ -49,13 +53,9 @@ std::vector<Question> slurm_questions(std::optional<Period> period) {
   const std::string mark = secret_delimiter();
   if (period) {
     const auto time = [](double moment) { return utc_second(moment).substr(0, 19); };
-    return {{"sacct",
-             slurm_command({"sacct", "--allusers", "--duplicates", "--parsable2",
-                            "--delimiter=" + mark, "--starttime=" + time(period->since),
-                            "--endtime=" + time(period->until + 1),
-                            "--format=JobID,JobIDRaw,JobName,User,Account,Partition,State,Submit,"
-                            "Eligible,Start,End,ElapsedRaw,AllocTRES,ConsumedEnergyRaw,"
-                            "TRESUsageInTot,TRESUsageOutTot"})}};
+    return {{"sacct", slurm_command({"sacct", "--allusers", "--duplicates", "--parsable2",
+                                     "--delimiter=" + mark, "--starttime=" + time(period->since),
+                                     "--endtime=" + time(period->until + 1), kAccountsFormat})}};
   }
   std::string header = "JobID";
   std::string format = "--Format=JobArrayID:" + mark;

@@ -1,14 +1,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 #include <random>
 
 #include "base/base64.h"
 #include "base/compression.h"
 #include "base/json.h"
+#include "base/number.h"
 #include "base/text.h"
 #include "remote/payload.h"
+#include "remote/shared_program.h"
 #include "system/terminal.h"
 
 // The way through kubectl: a privileged pod on each node, which finds the program in ConfigMaps,
@@ -20,6 +23,7 @@ using Object = Value::Object;
 using Array = Value::Array;
 constexpr double kKubectlSeconds = 60;
 constexpr double kImagePullSeconds = 60;
+constexpr const char* kSharedVariable = "STRATA_SHARED_PROGRAM";
 
 class PodRun {
  public:
@@ -36,7 +40,7 @@ class PodRun {
         R"(f=$(mktemp) && cat /strata/part* | gzip -dc >"$f" && chmod 700 "$f" && exec 3<"$f" && rm "$f" || exit; )" +
         framed_call(reach_.in_image ? "/proc/self/fd/3" : "chroot /host /proc/self/fd/3",
                     arguments);
-    auto outcome = hosts->empty() ? Result<void>{} : upload();
+    auto outcome = hosts->empty() || borrow() ? Result<void>{} : upload();
     for (std::size_t from = 0; outcome && from < hosts->size(); from += reach_.limits.at_once) {
       outcome = run_wave(
           std::span(*hosts).subspan(from, std::min(reach_.limits.at_once, hosts->size() - from)),
@@ -77,6 +81,26 @@ class PodRun {
     return hosts;
   }
 
+  Result<void> upload() {
+    constexpr std::size_t kPartBytes = 900000;  // A ConfigMap holds 1 MiB.
+    const auto packed = binary_to_bring(reach_).map(gzip);
+    if (!packed) return pass_on(packed);
+    Array maps;
+    for (std::size_t at = 0; at < packed->size(); at += kPartBytes) {
+      const std::string part = fmt::format("part{:03}", parts_.size());
+      add_part(id_);
+      maps.emplace_back(
+          Object{{"apiVersion", "v1"},
+                 {"kind", "ConfigMap"},
+                 {"metadata", metadata(id_ + part)},
+                 {"binaryData",
+                  Object{{part, to_base64(std::string_view(*packed).substr(at, kPartBytes))}}}});
+    }
+    return create(std::move(maps));
+  }
+
+  std::string uploaded() const { return fmt::format("{} {}", id_, parts_.size()); }
+
  private:
   Result<std::string> kubectl(const std::vector<std::string>& arguments,
                               std::string_view input = "") const {
@@ -98,22 +122,17 @@ class PodRun {
     return Object{{"name", name}, {"labels", Object{{"strata-run", id_}}}};
   }
 
-  Result<void> upload() {
-    constexpr std::size_t kPartBytes = 900000;  // A ConfigMap holds 1 MiB.
-    const auto packed = binary_to_bring(reach_).map(gzip);
-    if (!packed) return pass_on(packed);
-    Array maps;
-    for (std::size_t at = 0; at < packed->size(); at += kPartBytes) {
-      const std::string part = fmt::format("part{:03}", parts_.size());
-      parts_.emplace_back(Object{{"configMap", Object{{"name", id_ + part}}}});
-      maps.emplace_back(
-          Object{{"apiVersion", "v1"},
-                 {"kind", "ConfigMap"},
-                 {"metadata", metadata(id_ + part)},
-                 {"binaryData",
-                  Object{{part, to_base64(std::string_view(*packed).substr(at, kPartBytes))}}}});
-    }
-    return create(std::move(maps));
+  void add_part(std::string_view owner) {
+    parts_.emplace_back(
+        Object{{"configMap", Object{{"name", fmt::format("{}part{:03}", owner, parts_.size())}}}});
+  }
+
+  // Takes the ConfigMaps of a SharedProgram, if there is one.
+  bool borrow() {
+    const std::string_view shared = environment_variable(kSharedVariable);
+    const auto count = parse_integer<std::uint16_t>(after(shared, " "));
+    while (parts_.size() < count) add_part(before(shared, " "));
+    return !parts_.empty();
   }
 
   Value pod(const std::string& name, const std::string& host) const {
@@ -209,6 +228,18 @@ class PodRun {
 
 }  // namespace
 
+Result<void> with_shared_program(const Reach& reach, const std::function<Result<void>()>& work) {
+  if (reach.via != "kubectl") return work();
+  const HostVisitor nobody;
+  PodRun owner(reach, nobody);
+  // If it fails, each run tries for itself, and tells why it cannot.
+  if (owner.upload()) setenv(kSharedVariable, owner.uploaded().c_str(), 1);
+  auto outcome = work();
+  unsetenv(kSharedVariable);
+  InterruptGuard::shielded([&] { owner.clean_up(); });
+  return outcome;
+}
+
 Result<std::vector<std::string>> nodes_of(const Reach& reach) {
   if (reach.via != "kubectl") return reach.hosts;
   std::vector<std::string> absent;
@@ -222,7 +253,7 @@ Result<void> run_in_pods(const Reach& reach, const std::vector<std::string>& arg
                          const HostVisitor& visit) {
   PodRun pods(reach, visit);
   auto outcome = pods.run(arguments);
-  pods.clean_up();
+  InterruptGuard::shielded([&] { pods.clean_up(); });
   return outcome;
 }
 

@@ -69,7 +69,10 @@ Result<void> run_through_shells(const Reach& reach, const std::vector<std::strin
     for (const std::string& host : hosts)
       tasks.push_back({.command = command_for(reach, host, script), .input = input});
     std::vector<std::string> lacking;
-    run_tasks(tasks, reach.limits, [&](std::size_t i, const TaskOutcome& outcome) {
+    // An srun that is killed before it has given its nodes back leaves them allocated.
+    TaskLimits limits = reach.limits;
+    if (reach.via == "srun") limits.grace_seconds = 15;
+    run_tasks(tasks, limits, [&](std::size_t i, const TaskOutcome& outcome) {
       if (contains(outcome.out, kNotInstalled)) {
         lacking.push_back(hosts[i]);
         return;

@@ -6,6 +6,7 @@ NAME has its simulation in NAME/, image/ has more files of the image, and host/ 
 """
 
 import base64
+import functools
 import http.server
 import json
 import os
@@ -25,6 +26,7 @@ from hosts import SHARED_FOLDERS
 BED = Path(sys.argv[1])
 PODS = {}  # By uid: the process, if there is one.
 ENDED = set()
+FETCHING = threading.Lock()
 
 
 def kubectl(*arguments, text=None):
@@ -43,11 +45,19 @@ def set_status(pod, phase, state):
     kubectl("patch", *place, "--subresource=status", "--type=merge", "-p", change)
 
 
+@functools.lru_cache(32)
+def part_of_program(where, name):
+    return json.loads(kubectl("get", "-n", where, "configmap", name, "-o", "json"))
+
+
 def source_of(pod, volume):
     """The folder to mount."""
 
     def fetch(kind, name):
         where = pod["metadata"]["namespace"]
+        if re.fullmatch(r"strata-\w+part\d+", name):
+            with FETCHING:
+                return part_of_program(where, name)
         return json.loads(kubectl("get", "-n", where, kind, name, "-o", "json"))
 
     if "hostPath" in volume:

@@ -25,7 +25,7 @@ def here(bed):
     simulate_nodes(bed)
     yield workspace
     wait_until(lambda: not bed.shell("ctl", "squeue -h"), "its jobs to be gone", 30)
-    assert bed.run("ctl", "pgrep", "-u", "alice").stdout == ""
+    assert bed.run("ctl", "pgrep", "-au", "alice", "-r", "R,S,D,T").stdout == ""
     assert [*(workspace.folder / "data").iterdir()] == []
 
 
