@@ -158,6 +158,7 @@ void add_cells(const Queue& queue, Report& report) {
 
 void add_reasons(const Queue& queue, const Catalog& catalog, Report& report) {
   std::vector<const Queue::Waiting*> sorted;
+  sorted.reserve(queue.reasons.size());
   for (const auto& [name, waiting] : queue.reasons) sorted.push_back(&waiting);
   std::ranges::stable_sort(sorted, std::greater(), [](const auto* one) { return one->tally.jobs; });
   Table table{"Why jobs wait", {"reason", "jobs", "GPUs", "oldest", "meaning"}};

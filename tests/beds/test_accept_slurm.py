@@ -24,7 +24,8 @@ def here(bed):
     workspace.storage = f"--storage-dir {workspace.folder}/data"
     simulate_nodes(bed)
     yield workspace
-    wait_until(lambda: not bed.shell("ctl", "squeue -h"), "its jobs to be gone", 30)
+    assert bed.shell("ctl", "squeue -h -t pending,running") == ""
+    wait_until(lambda: not bed.shell("ctl", "squeue -h"), "its jobs to be gone")
     assert bed.run("ctl", "pgrep", "-au", "alice", "-r", "R,S,D,T").stdout == ""
     assert [*(workspace.folder / "data").iterdir()] == []
 
