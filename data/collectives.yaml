@@ -57,3 +57,10 @@ rules:
     meaning: Pairs within a group are fast, and pairs across groups slow, whichever nodes they are. It fails if those pairs fail a yardstick.
     causes: Too few uplinks between leaf switches, a failed uplink, or routes that collide.
     action: Keep jobs within a group, and have the operator check the uplinks and routing between the groups' switches.
+  - id: network.nccl-test.bad-switch
+    title: A switch or its uplinks explain the failed or slow tests
+    role: condition
+    severity: warn
+    meaning: With `--fabric`, the bad tests share a leaf or a pod, and tests that avoid it are good. It fails if those tests do.
+    causes: Missing, slow or faulty uplinks, a faulty switch, or other traffic through it.
+    action: Run `strata fabric` to find the cable. Until it is mended, keep jobs from crossing that switch.

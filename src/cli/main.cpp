@@ -3,6 +3,7 @@
 
 #include "census/observed.h"
 #include "cli/command.h"
+#include "fabric/ask.h"
 #include "gauge/gpu_node.h"
 #include "gauge/muster.h"
 #include "gauge/network_node.h"
@@ -20,15 +21,16 @@ int main(int argc, char** argv) {
     if (argc == 3 && argv[1] == kStorageNode) return answer_order(argv[2], serve_storage_order);
     if (argc >= 2 && argv[1] == kWatchNode) return run_watcher({argv + 2, argv + argc});
     if (argc >= 2 && argv[1] == kWitness) return run_witness({argv + 2, argv + argc});
+    if (argc >= 2 && argv[1] == kAskFabric) return run_fabric_asker({argv + 2, argv + argc});
     std::vector<Command> commands(
-        {inventory_command(),  check_command(),         capture_command(),
-         job_write_command(),  job_lint_command(),      job_submit_command(),
-         nccl_write_command(), nccl_run_command(),      nccl_judge_command(),
-         bench_gpu_command(),  bench_network_command(), bench_storage_command(),
-         scale_run_command(),  scale_report_command(),  top_command(),
-         record_command(),     agent_command(),         queue_command(),
-         usage_command(),      diagnose_command(),      read_command(),
-         explain_command()});
+        {inventory_command(),     check_command(),     capture_command(),
+         job_write_command(),     job_lint_command(),  job_submit_command(),
+         nccl_write_command(),    nccl_run_command(),  nccl_judge_command(),
+         fabric_command(),        bench_gpu_command(), bench_network_command(),
+         bench_storage_command(), scale_run_command(), scale_report_command(),
+         top_command(),           record_command(),    agent_command(),
+         queue_command(),         usage_command(),     diagnose_command(),
+         read_command(),          explain_command()});
     commands.push_back(accept_command());
     for (Command& one : deploy_commands()) commands.push_back(std::move(one));
     if (argc >= 2 && argv[1] == kAgentUsage) return run_agent_usage({argv + 2, argv + argc});

@@ -108,6 +108,8 @@ void YardstickInput::add_options(std::vector<Option>& options) {
   options.insert(
       options.end(),
       {{"--baseline", "PATH", "Logs of an earlier, good run", &baseline_},
+       {"--fabric", "PATH", "Saved ibnetdiscover or strata fabric --output, to blame switches too",
+        &fabric_},
        {"--nics", "NxGBITS", "A node's NICs, as in 8x400, for the ceiling (the profile's)", &nics_},
        {"--warn-below", "PERCENT", "Of a curve (90) or of the ceiling (70)", &warn_below_},
        {"--fail-below", "PERCENT", "Of a curve (75) or of the ceiling (50)", &fail_below_}});
@@ -132,6 +134,11 @@ Result<Standards> YardstickInput::standards(const Expectations& site,
     standards.nic_gigabits = parse_integer<std::uint16_t>(before(after(text, "x"), "g"));
     if (!(standards.nics > 0 && standards.nic_gigabits > 0))
       return failure(fmt::format("--nics takes a count and Gb/s, as in 8x400, not \"{}\"", nics_));
+  }
+  if (!fabric_.empty()) {
+    auto fabric = read_neighbourhoods(fabric_, site.catalog);
+    if (!fabric) return pass_on(fabric);
+    standards.fabric = std::move(*fabric);
   }
   if (baseline_.empty()) return standards;
   return read_logs(baseline_).map([&](Logs logs) {

@@ -35,6 +35,7 @@ class YardstickInput {
 
  private:
   std::vector<std::string> baseline_;
+  std::string fabric_;
   std::string nics_;
   std::string warn_below_;
   std::string fail_below_;

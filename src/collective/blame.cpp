@@ -197,9 +197,10 @@ class Blamer {
 
 }  // namespace
 
-Blame assign_blame(std::vector<NodeTest>& tests) {
+Blame assign_blame(std::vector<NodeTest>& tests, const Neighbourhoods& fabric) {
   Blame blame;
   compare_with_peers(tests, blame);
+  if (!fabric.empty()) blame_switches(tests, fabric, blame);
   Blamer(tests, blame).assign();
   return blame;
 }

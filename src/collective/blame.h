@@ -7,9 +7,12 @@
 #include <string>
 #include <vector>
 
+#include "fabric/neighbourhoods.h"
+
 namespace strata {
 
 using NodeSet = std::vector<std::string>;
+using Neighbourhoods = std::vector<Neighbourhood>;
 
 // One test of some nodes together. Figures are compared only within a `series`.
 struct NodeTest {
@@ -42,7 +45,18 @@ struct Groups {
   std::vector<std::set<std::string>> members;
 };
 
+// Switches that the bad tests share.
+struct SwitchSuspect {
+  int tier = 1;
+  std::vector<std::string> switches;
+  std::set<std::size_t> bad;    // Indices of tests.
+  std::size_t tests = 0;        // All that take the same way.
+  bool is_within = false;       // Tests that need no uplink are bad too.
+  std::vector<Finding> faults;  // What the fabric shows of the uplinks.
+};
+
 struct Blame {
+  std::vector<SwitchSuspect> switches;
   std::vector<Suspect> suspects;
   std::set<std::size_t> unexplained;  // Bad occasions that no suspect took part in.
   std::vector<Groups> groups;
@@ -52,9 +66,14 @@ struct Blame {
 
 // Finds the fewest nodes that explain the failed and slow tests. docs/nccl-judge.md has the
 // reasons.
-Blame assign_blame(std::vector<NodeTest>& tests);
+Blame assign_blame(std::vector<NodeTest>& tests, const Neighbourhoods& fabric = {});
 
 // Marks the slow tests and those across groups. The first step of `assign_blame`.
 void compare_with_peers(std::vector<NodeTest>& tests, Blame& blame);
+// Its second step, which marks the tests that switches explain as across groups.
+void blame_switches(std::vector<NodeTest>& tests, const Neighbourhoods& fabric, Blame& blame);
+
+// Without its domain, as a fabric names it.
+std::string short_name(const std::string& node);
 
 }  // namespace strata

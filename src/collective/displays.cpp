@@ -212,13 +212,18 @@ Value result_of(const Judgement& judged) {
   };
   const auto groups =
       blame.groups.empty() ? std::vector<std::set<std::string>>{} : blame.groups[0].members;
+  Value switches = Value::Array{};
+  for (const SwitchSuspect& one : blame.switches) {
+    for (const std::string& name : one.switches) switches.append(name);
+  }
   return Value::Object{
       {"nccl_runs", Value::array_of(judged.runs, run_value)},
       {"suspects",
        Value::Object{
            {"nodes", Value::array_of(blame.suspects, [](const Suspect& one) { return one.node; })},
            {"ranks", Value::Array{}},
-           {"gpus", Value::Array{}}}},
+           {"gpus", Value::Array{}},
+           {"switches", std::move(switches)}}},
       {"blame", Value::array_of(blame.suspects, suspect)},
       {"groups", Value::array_of(groups, [](const auto& group) { return Value::array_of(group); })},
       {"tests", Value::array_of(judged.tests, test)}};

@@ -56,6 +56,7 @@ class FindingMaker {
 
   std::vector<Finding> make() {
     for (const Suspect& suspect : judged_.blame.suspects) blame(suspect);
+    for (const SwitchSuspect& suspect : judged_.blame.switches) blame(suspect);
     for (const Groups& groups : judged_.blame.groups) describe(groups);
     merge_the_rest();
     std::ranges::stable_sort(findings_, std::greater{}, &Finding::severity);
@@ -139,6 +140,32 @@ class FindingMaker {
           "it.",
           suspect.node);
     adopt(finding, is_its);
+    findings_.push_back(std::move(finding));
+  }
+
+  void blame(const SwitchSuspect& suspect) {
+    const std::string names = hostlist({suspect.switches.begin(), suspect.switches.end()});
+    Finding finding = finding_of(
+        catalog_, "network.nccl-test.bad-switch",
+        suspect.is_within
+            ? fmt::format("All {} through {} fail or are slow, and those elsewhere are good",
+                          counted(suspect.tests, "test"), names)
+            : fmt::format("{} of the {} over the uplinks of {} fail or are slow, with nodes that "
+                          "are not to blame{}",
+                          suspect.bad.size(), counted(suspect.tests, "test"), names,
+                          suspect.faults.empty() ? "" : ". " + suspect.faults[0].summary),
+        {});
+    finding.subject.device = names;
+    finding.evidence.clear();
+    for (const Finding& fault : suspect.faults) {
+      if (finding.evidence.size() * 2 < kMostCitations)
+        finding.evidence.push_back(fault.evidence[0]);
+    }
+    adopt(finding, [&](const NodeTest& test) {
+      return suspect.bad.contains(static_cast<std::size_t>(&test - judged_.tests.data()));
+    });
+    // The nodes are victims.
+    for (Finding& effect : finding.effects) effect.nodes.clear();
     findings_.push_back(std::move(finding));
   }
 

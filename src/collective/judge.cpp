@@ -59,12 +59,25 @@ void list_unjudged(const Judgement& judged, Report& report) {
                               reason});
 }
 
+void list_unplaced(const Judgement& judged, const Neighbourhoods& fabric, Report& report) {
+  std::set<std::string> nodes;
+  for (const NodeTest& test : judged.tests) {
+    for (const std::string& node : test.nodes) nodes.insert(short_name(node));
+  }
+  for (const Neighbourhood& near : fabric) {
+    for (const std::string& host : near.hosts) nodes.erase(host);
+  }
+  if (!nodes.empty())
+    report.skipped.push_back({"the switches of " + clip(compress_hostlist(nodes), 200),
+                              "no adapter of --fabric is named after them"});
+}
+
 }  // namespace
 
 Report judge_runs(Logs logs, const Standards& standards) {
   Judgement judged;
   judged.tests = node_tests_of(logs.measurements, &judged.run_of);
-  judged.blame = assign_blame(judged.tests);
+  judged.blame = assign_blame(judged.tests, standards.fabric);
   for (Measurement& one : logs.measurements)
     judged.runs.push_back(assess(std::move(one), standards));
   Report report{.command = "nccl judge",
@@ -77,6 +90,7 @@ Report judge_runs(Logs logs, const Standards& standards) {
     report.verdict = Verdict::unknown;
   report.headline = headline_of(judged, report);
   list_unjudged(judged, report);
+  if (!standards.fabric.empty()) list_unplaced(judged, standards.fabric, report);
   display(judged, report);
   return report;
 }

@@ -10,10 +10,10 @@ namespace {
 constexpr double kSlowBelow = 0.9;
 constexpr double kNoiseDeviations = 3.5;
 
-using Series = std::vector<NodeTest*>;
+using Peers = std::vector<NodeTest*>;
 
 // The healthy level is the middle of the best figures, so that it holds even if most are slow.
-double mark_slow(const Series& series) {
+double mark_slow(const Peers& series) {
   std::vector<double> figures;
   figures.reserve(series.size());
   for (const NodeTest* test : series) figures.push_back(*test->figure);
@@ -75,7 +75,7 @@ std::map<std::string, std::size_t> index_of(const std::vector<std::set<std::stri
 
 // Groups that work within and never with each other, as when the link between switches is dead.
 std::optional<Groups> find_partition(std::vector<NodeTest>& tests) {
-  Series pairs;
+  Peers pairs;
   Speeds works;
   for (NodeTest& test : tests) {
     if (test.nodes.size() != 2) continue;
@@ -85,7 +85,7 @@ std::optional<Groups> find_partition(std::vector<NodeTest>& tests) {
   const auto groups = fast_groups(works);
   const auto group_of = index_of(groups);
   struct Border {
-    Series tests;
+    Peers tests;
     std::map<std::size_t, std::set<std::string>> ends;  // By group.
   };
   std::map<std::pair<std::size_t, std::size_t>, Border> borders;
@@ -110,7 +110,7 @@ std::optional<Groups> find_partition(std::vector<NodeTest>& tests) {
   return Groups{.members = {parted.begin(), parted.end()}};
 }
 
-std::optional<Groups> find_groups(const Series& series) {
+std::optional<Groups> find_groups(const Peers& series) {
   Speeds speeds;
   for (const NodeTest* test : series) {
     if (test->nodes.size() != 2) return std::nullopt;
@@ -118,7 +118,7 @@ std::optional<Groups> find_groups(const Series& series) {
   }
   Groups groups{series[0]->series, fast_groups(speeds)};
   const auto group_of = index_of(groups.members);
-  Series across;
+  Peers across;
   std::vector<double> figures;
   std::set<std::string> ends;
   for (NodeTest* test : series) {
@@ -141,7 +141,7 @@ std::optional<Groups> find_groups(const Series& series) {
 }  // namespace
 
 void compare_with_peers(std::vector<NodeTest>& tests, Blame& blame) {
-  std::map<std::string, Series> all;
+  std::map<std::string, Peers> all;
   for (NodeTest& test : tests) {
     test.slow = test.marginal = test.across_groups = false;
     if (!test.failed && test.figure > 0) all[test.series].push_back(&test);

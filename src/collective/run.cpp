@@ -21,7 +21,8 @@ Report no_verdict(const std::string& news) {
                 .result = Value::Object{{"nccl_runs", Value::Array{}},
                                         {"suspects", Value::Object{{"nodes", Value::Array{}},
                                                                    {"ranks", Value::Array{}},
-                                                                   {"gpus", Value::Array{}}}}}};
+                                                                   {"gpus", Value::Array{}},
+                                                                   {"switches", Value::Array{}}}}}};
   set_headline(report, news);
   return report;
 }
@@ -231,7 +232,8 @@ class Campaign {
         if (test.round < number && !test.ran && test.nodes.size() == 1)
           std::erase(nodes, test.nodes[0]);
       }
-      const auto sets = next_round(nodes, node_tests_of(logs->measurements), number, plan_.passes);
+      const auto sets = next_round(nodes, node_tests_of(logs->measurements), number, plan_.passes,
+                                   standards_.fabric);
       if (sets.empty()) break;
       if (auto ran = run_round(number, sets); !ran) return ran;
     }

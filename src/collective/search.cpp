@@ -1,12 +1,14 @@
 #include "collective/search.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace strata {
 namespace {
 
 // A node that fails half the time passes this many tests once in eight.
 constexpr std::size_t kPassesToClear = 3;
+constexpr std::ptrdiff_t kNoLeaf = -1;
 
 struct History {
   std::size_t alone = 0;
@@ -21,10 +23,16 @@ struct History {
 
 class RoundPlanner {
  public:
-  RoundPlanner(const std::vector<std::string>& nodes, std::vector<NodeTest> done) : nodes_(nodes) {
-    for (const std::string& name : nodes)
+  RoundPlanner(const std::vector<std::string>& nodes, std::vector<NodeTest> done,
+               const Neighbourhoods& fabric)
+      : nodes_(nodes) {
+    for (const std::string& name : nodes) {
       positions_.emplace(name, static_cast<int>(positions_.size()));
-    const Blame blame = assign_blame(done);
+      const auto own = std::ranges::find_if(
+          fabric, [&](const Neighbourhood& near) { return near.hosts.contains(short_name(name)); });
+      leaves_[name] = own == fabric.end() ? kNoLeaf : own - fabric.begin();
+    }
+    const Blame blame = assign_blame(done, fabric);
     for (const Suspect& one : blame.suspects) {
       if (one.sure && one.bad.size() >= (one.persistent && one.bad.size() == one.occasions ? 2 : 3))
         settled_.insert(one.node);
@@ -61,6 +69,7 @@ class RoundPlanner {
     pair_among(std::move(open));
     // Nodes that are slow with all the others may yet be fast together, behind one switch.
     pair_among(std::move(slow));
+    pair_across_leaves();
     return round_;
   }
 
@@ -100,8 +109,8 @@ class RoundPlanner {
   bool pair_with_a_good_one(const std::string& node) {
     const History& past = history_[node];
     const auto cost = [&](const std::string& other) {
-      return std::tuple(past.partners.contains(other), side_of(other, node) * past.slow_side > 0,
-                        std::abs(distance(other, node)));
+      return std::tuple(past.partners.contains(other), leaves_[other] != leaves_[node],
+                        side_of(other, node) * past.slow_side > 0, std::abs(distance(other, node)));
     };
     const auto best = std::ranges::min_element(good_, {}, cost);
     if (best == good_.end()) return false;
@@ -112,19 +121,61 @@ class RoundPlanner {
 
   // In the second round this is everybody. Later it is those for whom no good partner was left.
   void pair_among(std::vector<std::string> open) {
+    std::map<std::ptrdiff_t, NodeSet> by_leaf;
+    for (std::string& node : open) by_leaf[leaves_[node]].push_back(std::move(node));
+    NodeSet left;
+    for (auto& [leaf, nodes] : by_leaf)
+      std::ranges::move(pair_strangers(std::move(nodes)), std::back_inserter(left));
+    pair_strangers(std::move(left));
+  }
+
+  // Gives those that are left over.
+  NodeSet pair_strangers(NodeSet open) {
+    NodeSet left;
     while (open.size() > 1) {
       const std::string node = open.front();
       open.erase(open.begin());
       const auto stranger = std::ranges::find_if(
           open, [&](const std::string& other) { return !history_[node].partners.contains(other); });
-      if (stranger == open.end()) continue;
+      if (stranger == open.end()) {
+        left.push_back(node);
+        continue;
+      }
       round_.push_back({node, *stranger});
       open.erase(stranger);
+    }
+    left.insert(left.end(), open.begin(), open.end());
+    return left;
+  }
+
+  // Half of a leaf's nodes meet the next leaf and half the one before, so that a leaf with bad
+  // uplinks stands out from its partners.
+  void pair_across_leaves() {
+    std::set<std::string> busy;
+    for (const NodeSet& set : round_) busy.insert(set.begin(), set.end());
+    std::map<std::ptrdiff_t, NodeSet> waiting;
+    for (const std::string& node : good_) {
+      const auto is_far = [&](const std::string& other) { return leaves_[other] != leaves_[node]; };
+      if (!busy.contains(node) && leaves_[node] != kNoLeaf &&
+          std::ranges::none_of(history_[node].partners, is_far))
+        waiting[leaves_[node]].push_back(node);
+    }
+    for (bool paired = waiting.size() > 1; std::exchange(paired, false);) {
+      for (auto own = waiting.begin(); own != waiting.end(); ++own) {
+        NodeSet& next =
+            (std::next(own) == waiting.end() ? waiting.begin() : std::next(own))->second;
+        if (own->second.empty() || next.empty()) continue;
+        round_.push_back({own->second.back(), next.back()});
+        own->second.pop_back();
+        next.pop_back();
+        paired = true;
+      }
     }
   }
 
   const std::vector<std::string>& nodes_;
   std::map<std::string, int> positions_;
+  std::map<std::string, std::ptrdiff_t> leaves_;
   std::map<std::string, History> history_;
   std::set<std::string> settled_;
   std::vector<std::string> good_;
@@ -135,8 +186,9 @@ class RoundPlanner {
 }  // namespace
 
 std::vector<NodeSet> next_round(const std::vector<std::string>& nodes, std::vector<NodeTest> done,
-                                int number, int passes) {
-  return RoundPlanner(nodes, std::move(done)).plan(number, static_cast<std::size_t>(passes));
+                                int number, int passes, const Neighbourhoods& fabric) {
+  return RoundPlanner(nodes, std::move(done), fabric)
+      .plan(number, static_cast<std::size_t>(passes));
 }
 
 std::vector<NodeSet> in_pairs(const std::vector<std::string>& nodes) {

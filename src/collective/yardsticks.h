@@ -5,6 +5,7 @@
 
 #include "catalog/catalog.h"
 #include "collective/measurement.h"
+#include "fabric/neighbourhoods.h"
 
 namespace strata {
 
@@ -18,6 +19,7 @@ struct Standards {
   std::string algorithm;             // "ring", "tree", or empty for NCCL's choice.
   std::optional<double> warn_below;  // Shares of a yardstick, in place of the defaults.
   std::optional<double> fail_below;
+  std::vector<Neighbourhood> fabric;
 };
 
 // A curve of the same collective and scale.

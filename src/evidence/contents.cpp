@@ -8,6 +8,7 @@
 #include "base/hostlist.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "layers/network/formats/fabric_records.h"
 #include "model/displays.h"
 
 namespace strata {
@@ -28,6 +29,11 @@ std::string holdings(const FileRecords& file) {
   count(file.nccl_runs.size(), "NCCL test");
   count(file.gpus.size(), "GPU");
   count(file.ports.size(), "port");
+  if (file.fabric) {
+    for (const LinkListing& listing : file.fabric->listings)
+      count(listing.links.size(), "fabric port");
+    if (file.has_format("ibqueryerrors")) count(file.fabric->readings.size(), "counter reading");
+  }
   count(file.storage.size(), "I/O record");
   const auto steps = static_cast<std::size_t>(
       std::ranges::count(file.listing.jobs, ListedJob::Kind::step, &ListedJob::kind));

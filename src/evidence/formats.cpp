@@ -9,6 +9,7 @@
 #include "layers/ml/formats/training_csv.h"
 #include "layers/ml/formats/training_log.h"
 #include "layers/ml/formats/user_pattern.h"
+#include "layers/network/formats/fabric_formats.h"
 #include "layers/network/formats/ibstat.h"
 #include "layers/network/formats/kernel.h"
 #include "layers/network/formats/nccl_log.h"
@@ -57,7 +58,8 @@ std::vector<TextFormat> text_formats() {
       nccl_topology_format(),    lustre_format(),          storage_scale_format(),
       mountstats_format(),       nccl_ras_format(),        python_stacks_format(),
       slurm_table_format(),      scontrol_format(),        pbs_text_format(),
-      listing_json_format(),
+      listing_json_format(),     ibnetdiscover_format(),   iblinkinfo_format(),
+      ibqueryerrors_format(),    sminfo_format(),          fabric_notes_format(),
   };
 }
 

@@ -8,6 +8,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "report/diagrams.h"
+#include "report/fabric_tree.h"
 #include "report/heat_map.h"
 #include "report/markup.h"
 #include "report/own_output.h"
@@ -196,6 +197,7 @@ std::string plots(const Report& report) {
 std::string render_html(const Report& report) {
   std::string html = page_start(report, "");
   html += section("layers", "Layers", grid_as_html(report.grid));
+  if (report.fabric) html += section("switches", "The tree", fabric_tree_as_html(*report.fabric));
   html += each(report.findings, [&](const Finding& one) { return finding(one, report); }) +
           left_out(report.findings.size());
   for (const Bars& bars : report.bars) html += section("bars", bars.title, bars_as_html(bars));
@@ -204,6 +206,7 @@ std::string render_html(const Report& report) {
   for (const HeatMap& map : report.heat_maps)
     html += section("heat-map", map.title, heat_map_as_html(map));
   html += each(report.tables, [](const Table& one) { return table(for_reading(one)); });
+  if (report.fabric) html += section("leaves", "Each leaf", fabric_leaves_as_html(*report.fabric));
   for (const Branch& tree : report.trees) html += section("tree", tree.label, tree_as_html(tree));
   for (const Paragraph& one : report.listings) {
     const auto line = [](std::string_view text) { return escape_markup(text) + "\n"; };

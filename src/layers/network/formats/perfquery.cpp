@@ -4,6 +4,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "layers/network/formats/fabric_records.h"
 #include "layers/network/formats/port_fields.h"
 #include "parse/per_node_reader.h"
 
@@ -32,6 +33,7 @@ class PerfqueryReader : public PerNodeReader<Port> {
               .link_layer = "infiniband",
               .lid = lid,
               .line = line.number};
+      wide_ = contains(line.text, "extended");
       return true;
     }
     // "SymbolErrorCounter:..............0"
@@ -41,7 +43,21 @@ class PerfqueryReader : public PerNodeReader<Port> {
     return true;
   }
 
-  void end_listing(Port& port) override { out().add(std::move(port)); }
+  void end_listing(Port& port) override {
+    auto& readings = fabric_records_of(out()).readings;
+    if (readings.size() < out().options().records_kept) {
+      ListedCounters read{.end = {.name = port.device,
+                                  .lid = static_cast<int>(port.lid.value_or(0)),
+                                  .port = static_cast<int>(port.port.value_or(0))},
+                          .counts = port.counters,
+                          .wide = wide_,
+                          .where = {.line = port.line, .text = "perfquery of " + label_of(port)}};
+      readings.push_back({.ports = {std::move(read)}});
+    }
+    out().add(std::move(port));
+  }
+
+  bool wide_ = false;
 };
 
 }  // namespace

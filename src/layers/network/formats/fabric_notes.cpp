@@ -1,0 +1,45 @@
+#include <fmt/core.h>
+
+#include "base/number.h"
+#include "base/text.h"
+#include "layers/network/formats/fabric_formats.h"
+#include "layers/network/formats/fabric_records.h"
+
+namespace strata {
+namespace {
+
+constexpr std::string_view kName = "strata-fabric";
+constexpr std::string_view kMark = "# strata-fabric ";
+
+class NotesReader : public LineReader {
+ public:
+  using LineReader::LineReader;
+
+  void read(Line& line) override {
+    std::string_view text = after(line.text, kMark);
+    const auto version = parse_integer(consume_word(text));
+    if (!version) return;
+    out().found(kName);
+    FabricRecords& records = fabric_records_of(out());
+    records.version = std::max(records.version, *version);
+    const std::string_view key = consume_word(text);
+    text = trim(text);
+    if (const auto time = parse_number(text); key == "time" && time > 0) records.time = time;
+    if (key == "absent") records.absent = text;
+    if (key == "failed" || key == "left-out")
+      (key == "failed" ? records.failed : records.left_out)
+          .push_back({std::string(before(text, ": ")), std::string(after(text, ": "))});
+  }
+};
+
+}  // namespace
+
+std::string fabric_note(std::string_view key, std::string_view text) {
+  return fmt::format("{}{} {} {}\n", kMark, kFabricNotesVersion, key, replace_all(text, "\n", " "));
+}
+
+TextFormat fabric_notes_format() {
+  return {.name = kName, .triggers = {kMark}, .make_reader = make_reader<NotesReader>};
+}
+
+}  // namespace strata
