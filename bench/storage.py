@@ -8,7 +8,7 @@ from pathlib import Path
 
 from timing import judge, run
 
-ROUNDS = 21
+ROUNDS = 30
 SECONDS = 0.5
 STREAMS = 16
 BLOCKS = 4  # Of 4 MiB, in each stream's file.
@@ -19,14 +19,18 @@ JOBS = {
 }
 
 
-def with_strata(strata: Path, folder: str) -> dict[str, float]:
+def with_strata(strata: Path) -> dict[str, float]:
     options = [f"--size={STREAMS * BLOCKS * 4}M", f"--streams={STREAMS}", f"--duration={SECONDS}"]
-    report = json.loads(run([str(strata), "bench", "storage", folder, "--json", *options]).output)
+    command = [str(strata), "bench", "storage", tempfile.gettempdir(), "--json", *options]
+    report = json.loads(run(command).output)
     return {one["name"]: one["measured"] for one in report["result"]["figures"]}
 
 
 def with_fio(folder: str) -> dict[str, float]:
-    common = ["fio", "--output-format=json", "--name=data", f"--directory={folder}", "--direct=1"]
+    # As strata's worker, it has a session to itself, which sets its share of busy CPUs, and it
+    # times no single request.
+    common = ["setsid", "-w", "fio", "--gtod_reduce=1", "--output-format=json"]
+    common += ["--name=data", f"--directory={folder}", "--direct=1"]
     common += ["--ioengine=psync", "--thread", f"--numjobs={STREAMS}", f"--size={BLOCKS * 4}M"]
     common += ["--time_based", f"--runtime={SECONDS * 1000:.0f}ms", "--group_reporting"]
     figures = {}
@@ -41,9 +45,11 @@ def with_fio(folder: str) -> dict[str, float]:
 
 def main(build: Path) -> int:
     rounds = []
-    for _ in range(ROUNDS):
+    for number in range(ROUNDS):
+        first = with_strata(build / "strata") if number % 2 else None
         with tempfile.TemporaryDirectory() as folder:
-            rounds.append((with_strata(build / "strata", folder), with_fio(folder)))
+            fio = with_fio(folder)
+        rounds.append((first or with_strata(build / "strata"), fio))
     print(f"Storage in {tempfile.gettempdir()}: the difference from fio, in percent")
     met = []
     for name in JOBS:

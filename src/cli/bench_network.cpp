@@ -36,6 +36,8 @@ Result<Report> measure(const Arguments& arguments) {
   return measure_network(bench).map([&](const NetworkTrial& trial) {
     Report report = judge_network(trial, site->catalog, bench.choice.profile);
     apply_waivers(report, *site);
+    if (report.verdict != Verdict::fail && !report.skipped.empty())
+      report.verdict = Verdict::unknown;
     return report;
   });
 }

@@ -72,6 +72,8 @@ Result<Report> measure(const Arguments& arguments) {
   return bench.and_then(measure_storage).map([&](const StorageTrial& trial) {
     Report report = judge_storage(trial, *bench, site->catalog);
     apply_waivers(report, *site);
+    if (report.verdict != Verdict::fail && !report.skipped.empty())
+      report.verdict = Verdict::unknown;
     return report;
   });
 }

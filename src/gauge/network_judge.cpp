@@ -11,13 +11,13 @@
 #include "gauge/figure.h"
 #include "gauge/network_run.h"
 #include "gauge/network_search.h"
+#include "gauge/network_tables.h"
 
 namespace strata {
 namespace {
 
 constexpr double kFailingShare = 0.75;  // Of the level of the rail, or of the other rails.
 constexpr std::size_t kMostCited = 8;
-constexpr std::size_t kMostMapped = 64;
 
 std::string bits(std::optional<double> value) { return format_figure(value, "bits_per_second"); }
 std::string delay(std::optional<double> value) { return format_figure(value, "seconds"); }
@@ -25,12 +25,15 @@ Verdict verdict_for(Severity severity) {
   return severity == Severity::fail ? Verdict::fail : Verdict::warn;
 }
 
-// The best that a port did with any partner.
-struct Best {
-  std::optional<double> bandwidth;
-  std::optional<double> latency;
-  std::vector<const PairTest*> tests;
-};
+// An adapter of another model may be as fast as it was sold.
+bool has_slow_link(const BenchRail& rail, const BenchPort& port) {
+  return port.rate < rail.rate && port.is_sure &&
+         std::ranges::any_of(
+             rail.ports,
+             [&](const BenchPort& peer) {
+               return peer.rate >= rail.rate && peer.model == port.model && peer.is_sure;
+             });
+}
 
 class NetworkJudge {
  public:
@@ -40,17 +43,8 @@ class NetworkJudge {
       const BenchRail& rail = trial.rails[r];
       speed_.push_back(standing_of(trial, r, PairAspect::bandwidth));
       delay_.push_back(standing_of(trial, r, PairAspect::latency));
-      best_.emplace_back(rail.ports.size());
+      best_.push_back(best_of_ports(trial, r));
       for (const BenchPort& port : rail.ports) rates_[port.node].push_back(port.rate);
-    }
-    for (const PairTest& test : trial.tests) {
-      for (const std::size_t end : {test.first, test.second}) {
-        Best& best = best_[test.rail][end];
-        best.bandwidth = std::max(best.bandwidth, bandwidth_of(test, trial.rails[test.rail]));
-        if (test.latency && !(best.latency && best.latency < test.latency))
-          best.latency = test.latency;
-        best.tests.push_back(&test);
-      }
     }
   }
 
@@ -64,6 +58,7 @@ class NetworkJudge {
     }
     spare_hosts_hardware();
     judge_promise();
+    note_untested_nodes();
     add_notes();
     conclude();
     return std::move(report_);
@@ -107,6 +102,8 @@ class NetworkJudge {
       found->summary += "; and more";
     }
     found->severity = std::max(found->severity, severity);
+    if (tests.empty() && port != nullptr)
+      found->evidence.push_back({"sysfs", 0, fmt::format("{}: {}", label(*port), port->state)});
     for (const PairTest* test : tests) {
       if (found->evidence.size() < kMostCited) found->evidence.push_back(cite(*test));
     }
@@ -158,7 +155,7 @@ class NetworkJudge {
 
   bool is_at_fault(std::size_t r, std::size_t p, PairAspect aspect) const {
     const BenchRail& rail = trial_.rails[r];
-    return speed_[r].ports[p].is_blamed || rail.ports[p].rate < rail.rate ||
+    return speed_[r].ports[p].is_blamed || has_slow_link(rail, rail.ports[p]) ||
            shows_narrow_pcie(r, p) ||
            (aspect == PairAspect::latency && delay_[r].ports[p].is_blamed);
   }
@@ -166,12 +163,12 @@ class NetworkJudge {
   Verdict judge_bandwidth(std::size_t r, std::size_t p) {
     const BenchRail& rail = trial_.rails[r];
     const BenchPort& port = rail.ports[p];
-    const Best& best = best_[r][p];
+    const PortBest& best = best_[r][p];
     const RailStanding::End& end = speed_[r].ports[p];
-    if (port.rate < rail.rate) {
+    if (has_slow_link(rail, port)) {
       // A node whose ports are all alike may have been built so.
       const auto& own = rates_[port.node];
-      const bool is_odd = port.is_sure && (own.size() == 1 || std::ranges::max(own) > port.rate);
+      const bool is_odd = own.size() == 1 || std::ranges::max(own) > port.rate;
       return blame(
           "network.bench.slow-link", is_odd, true, port,
           fmt::format("has a link of {}, where its rail has {}", bits(port.rate), bits(rail.rate)),
@@ -202,7 +199,7 @@ class NetworkJudge {
   void judge_port(std::size_t r, std::size_t p) {
     const BenchRail& rail = trial_.rails[r];
     const BenchPort& port = rail.ports[p];
-    const Best& best = best_[r][p];
+    const PortBest& best = best_[r][p];
     if (!best.bandwidth || (best.bandwidth > 0 && !best.latency)) note_gap(rail, port, best);
     const Verdict speed = judge_bandwidth(r, p);
     if (trial_.is_tcp()) {
@@ -211,8 +208,9 @@ class NetworkJudge {
       add_figure(&port, "latency", best.latency, std::nullopt, "", Verdict::unknown);
       return;
     }
-    add_figure(&port, "bandwidth", best.bandwidth, std::max(port.rate, rail.rate) * kHealthyShare,
-               kRateBasis, speed);
+    add_figure(&port, "bandwidth", best.bandwidth,
+               (has_slow_link(rail, port) ? rail.rate : port.rate) * kHealthyShare, kRateBasis,
+               speed);
     Verdict quick =
         delay_[r].ports[p].is_cleared && delay_[r].is_sound ? Verdict::pass : Verdict::unknown;
     if (delay_[r].ports[p].is_blamed) {
@@ -226,7 +224,7 @@ class NetworkJudge {
     add_figure(&port, "latency", best.latency, latency_limit(rail), kLatencyBasis, quick);
   }
 
-  void note_gap(const BenchRail& rail, const BenchPort& port, const Best& best) {
+  void note_gap(const BenchRail& rail, const BenchPort& port, const PortBest& best) {
     // A port that only this node has is no gap, nor one whose partner's is down or not testable.
     const bool has_others = rates_[port.node].size() > 1 && !trial_.tests.empty();
     if (best.tests.empty() && (has_others || !rail.down.empty())) {
@@ -336,6 +334,27 @@ class NetworkJudge {
           {});
   }
 
+  // No node passes for want of ports.
+  void note_untested_nodes() {
+    std::map<std::string, std::int64_t> seen;
+    for (const Figure& one : figures_) {
+      if (one.measured && one.name.ends_with("bandwidth")) ++seen[one.node];
+    }
+    std::set<std::string> excused;
+    for (const auto& [why, names] : gaps_) {
+      for (const std::string& name : names) excused.emplace(before(name, " "));
+    }
+    const std::int64_t wanted =
+        profile_ != nullptr && !trial_.is_tcp() ? profile_->rdma_ports.value_or(1) : 1;
+    for (const std::string& node : trial_.nodes) {
+      if (excused.contains(node) || seen[node] >= wanted) continue;
+      gaps_[seen[node] == 0 ? "no active port has a partner on its rail"
+                            : fmt::format("only {} of the profile's {} ports could be paired",
+                                          seen[node], wanted)]
+          .insert(node);
+    }
+  }
+
   void note_ports(const char* title, const std::vector<BenchPort>& ports, std::string_view why) {
     std::set<std::string> names;
     std::set<std::string> nodes;
@@ -368,80 +387,15 @@ class NetworkJudge {
     }
   }
 
-  void add_pairs() {
-    Value pairs = Value::Array{};
-    std::map<std::pair<std::size_t, std::size_t>, double> slowest;
-    for (const PairTest& test : trial_.tests) {
-      const BenchRail& rail = trial_.rails[test.rail];
-      const BenchPort& first = rail.ports[test.first];
-      const BenchPort& second = rail.ports[test.second];
-      pairs.append(Value::Object{
-          {"rail", rail.name},
-          {"nodes", Value::Array{trial_.nodes[first.node], trial_.nodes[second.node]}},
-          {"devices", Value::Array{first.name, second.name}},
-          {"out_bits_per_second", test.out},
-          {"back_bits_per_second", test.back},
-          {"latency_seconds", test.latency},
-          {"error", Value::or_null(test.error)}});
-      if (const auto value = bandwidth_of(test, rail)) {
-        double& least = slowest.try_emplace({first.node, second.node}, *value).first->second;
-        least = std::min(least, *value);
-      }
-    }
-    report_.result.add("pairs", std::move(pairs));
-    if (trial_.nodes.size() < 3 || trial_.nodes.size() > kMostMapped || slowest.empty()) return;
-    HeatMap map{
-        "The slowest rail of each pair", "Gb/s",
-        (trial_.is_tcp() ? speed_[0].level.value_or(0) : trial_.rails[0].rate * kHealthyShare) /
-            1e9,
-        trial_.nodes};
-    for (const auto& [nodes, value] : slowest)
-      map.cells.push_back(
-          {nodes.first, nodes.second, value > 0 ? std::optional(value / 1e9) : std::nullopt});
-    report_.heat_maps.push_back(std::move(map));
-  }
-
-  // Gives the bandwidths of all ports.
-  std::vector<double> add_rails() {
-    Table table{"Rails", {"rail", "kind", "ports", "link", "median", "slowest", "latency"}};
-    Value rails = Value::Array{};
-    std::vector<double> all;
-    for (std::size_t r = 0; r < trial_.rails.size(); ++r) {
-      const BenchRail& rail = trial_.rails[r];
-      std::vector<double> speeds;
-      std::vector<double> delays;
-      for (const Best& best : best_[r]) {
-        if (best.bandwidth) speeds.push_back(*best.bandwidth);
-        if (best.latency) delays.push_back(*best.latency);
-      }
-      if (speeds.empty()) continue;
-      all.insert(all.end(), speeds.begin(), speeds.end());
-      const auto latency = delays.empty() ? std::nullopt : std::optional(median(delays));
-      const auto rate = rail.rate > 0 ? std::optional(rail.rate) : std::nullopt;
-      table.rows.push_back({rail.name, rail.link_layer == "ethernet" ? "roce" : rail.link_layer,
-                            std::to_string(speeds.size()), rate ? bits(rate) : "",
-                            bits(median(speeds)), bits(std::ranges::min(speeds)), delay(latency)});
-      rails.append(Value::Object{{"name", rail.name},
-                                 {"link_layer", rail.link_layer},
-                                 {"ports", speeds.size()},
-                                 {"rate_bits_per_second", rate},
-                                 {"median_bits_per_second", median(speeds)},
-                                 {"latency_seconds", latency}});
-    }
-    if (!table.rows.empty()) report_.tables.push_back(std::move(table));
-    report_.result.add("rails", std::move(rails));
-    return all;
-  }
-
   void conclude() {
     const bool applies = !trial_.nodes.empty() || !trial_.skipped.empty();
-    const std::vector<double> speeds = add_rails();
+    const std::vector<double> speeds = add_rail_table(trial_, report_);
     const bool is_complete = report_.skipped.empty() && !(applies && speeds.empty());
     report_.command = "bench network";
     report_.result.add("applies", applies);
     report_.result.add("complete", is_complete);
     report_.result.add("transport", speeds.empty() ? Value() : trial_.is_tcp() ? "tcp" : "rdma");
-    add_pairs();
+    add_pair_results(trial_, report_);
     add_figures(figures_, report_);
     std::ranges::stable_sort(report_.findings, std::greater{}, &Finding::severity);
     report_.verdict = verdict_of(report_.findings);
@@ -468,7 +422,7 @@ class NetworkJudge {
   const Profile* profile_;
   std::vector<RailStanding> speed_;  // These three are by rail.
   std::vector<RailStanding> delay_;
-  std::vector<std::vector<Best>> best_;
+  std::vector<std::vector<PortBest>> best_;
   std::map<std::size_t, std::vector<double>> rates_;   // Of each node's ports on the rails.
   std::map<std::string, std::set<std::string>> gaps_;  // What was not measured, by the reason.
   std::vector<BenchPort> unpaired_;

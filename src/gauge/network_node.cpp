@@ -154,7 +154,7 @@ Appointment appointment_in(const Value& order, const std::string& own) {
 }  // namespace
 
 Result<Value> serve_network_order(const Value& order) {
-  const Value facts = describe_network(std::string(order["root"].text()));
+  Value facts = describe_network(std::string(order["root"].text()));
   if (order["bouts"].is_null()) return facts;
   const std::string own = own_id();
   auto links = meet(appointment_in(order, own));

@@ -62,9 +62,10 @@ void place(Ports own, std::vector<Ports>& groups) {
   std::vector<bool> is_placed(own.size());
   const std::size_t known = groups.size();
   // Among machines of another build, an equal slot or name may be chance.
-  const bool is_same_build = std::ranges::all_of(own, [&](const BenchPort& port) {
+  const auto in_known_slots = std::ranges::count_if(own, [&](const BenchPort& port) {
     return std::ranges::any_of(groups, [&](const Ports& in) { return has_same_slot(port, in[0]); });
   });
+  const bool is_same_build = 2 * in_known_slots > std::ssize(own);
   for (const Likeness likeness :
        {Likeness::subnet, Likeness::slot, Likeness::name, Likeness::rate, Likeness::kind}) {
     for (std::size_t i = 0; i < own.size(); ++i) {

@@ -156,8 +156,7 @@ RailStanding standing_of(const NetworkTrial& trial, std::size_t rail, PairAspect
   if (scores.empty()) return standing;
   const double least = set_level(standing, scores, tested, aspect);
   std::map<Pair, const PairTest*> bad;
-  for (std::size_t i = 0; i < tests.size(); ++i)
-    bad[{tests[i]->first, tests[i]->second}] = tests[i];
+  for (const PairTest* test : tests) bad[{test->first, test->second}] = test;
   for (std::size_t i = 0; i < tests.size(); ++i) {
     if (scores[i] < least || scores[i] == 0) continue;
     const Pair pair{tests[i]->first, tests[i]->second};
@@ -177,6 +176,20 @@ RailStanding standing_of(const NetworkTrial& trial, std::size_t rail, PairAspect
         std::ranges::any_of(port.bad_with, [&](std::size_t k) { return ports[k].is_cleared; });
   }
   return standing;
+}
+
+std::vector<PortBest> best_of_ports(const NetworkTrial& trial, std::size_t rail) {
+  std::vector<PortBest> ports(trial.rails[rail].ports.size());
+  for (const PairTest& test : trial.tests) {
+    if (test.rail != rail) continue;
+    for (PortBest* best : {&ports[test.first], &ports[test.second]}) {
+      best->bandwidth = std::max(best->bandwidth, bandwidth_of(test, trial.rails[rail]));
+      if (test.latency && (!best->latency || test.latency < best->latency))
+        best->latency = test.latency;
+      best->tests.push_back(&test);
+    }
+  }
+  return ports;
 }
 
 std::vector<PairTest> next_tests(const NetworkTrial& trial) {

@@ -35,6 +35,14 @@ RailStanding standing_of(const NetworkTrial& trial, std::size_t rail, PairAspect
 // In bits per second, of the slower direction. Empty if the test says nothing of it.
 std::optional<double> bandwidth_of(const PairTest& test, const BenchRail& rail);
 
+// The best that a port did with any partner.
+struct PortBest {
+  std::optional<double> bandwidth;
+  std::optional<double> latency;
+  std::vector<const PairTest*> tests;
+};
+std::vector<PortBest> best_of_ports(const NetworkTrial& trial, std::size_t rail);
+
 // The tests of the next round, without results. None if nothing more can be learned.
 std::vector<PairTest> next_tests(const NetworkTrial& trial);
 

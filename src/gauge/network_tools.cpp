@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cmath>
 #include <csignal>
 
@@ -99,7 +100,8 @@ std::string complaint_in(std::string_view output) {
     if (!contains_any(lower(line), {"couldn't", "unable", "failed", "error", "not "})) continue;
     return clip(trim(line), 160) + (contains(line, "allocate MR") ? "; see `ulimit -l`" : "");
   }
-  return "";
+  // What does not even start says so in a line or two.
+  return std::ranges::count(output, '\n') <= 2 ? clip(trim(before(output, "\n")), 160) : "";
 }
 
 RunningTool::RunningTool(const std::vector<std::string>& command, const std::set<int>& cpus)

@@ -19,13 +19,16 @@ constexpr std::array<std::string_view, 2> kBulkPhases = {"sequential_read", "wri
 constexpr double kLaggingShare = 0.5;
 constexpr double kFailingShare = 0.25;
 constexpr double kNearNeed = 0.9;
+constexpr std::size_t kMostCited = 3;
+constexpr double kLeastComparedSeconds = 1;  // One stall decides a shorter phase.
 
 std::string speed(std::optional<double> value) { return format_figure(value, "bytes_per_second"); }
 double number(const Value& value) { return value.number().value_or(0); }
 
 // In bytes per second, or for random reads in reads.
 double rate_of(double bytes, double seconds, std::string_view phase) {
-  return seconds > 0 ? bytes / seconds / (phase == "random_read" ? kSmallBlockBytes : 1) : 0;
+  return seconds > 0 ? bytes / seconds / (phase == "random_read" ? double{kSmallBlockBytes} : 1)
+                     : 0;
 }
 double rate_of(const Value& measured, std::string_view phase) {
   return rate_of(number(measured[phase]["bytes"]), number(measured[phase]["seconds"]), phase);
@@ -40,7 +43,9 @@ std::optional<double> peers_rate(const StorageTrial& trial, const Client& node,
         peer.measured["direct"].integer() == node.measured["direct"].integer())
       rates.push_back(rate_of(peer.measured, phase));
   }
-  return rates.empty() || !node.was_together() ? std::nullopt : std::optional(median(rates));
+  const bool is_long = number(node.measured["sequential_read"]["seconds"]) >= kLeastComparedSeconds;
+  return rates.empty() || !node.was_together() || !is_long ? std::nullopt
+                                                           : std::optional(median(rates));
 }
 
 class StorageJudge {
@@ -71,6 +76,14 @@ class StorageJudge {
     Finding& finding =
         report_.findings.emplace_back(finding_of(catalog_.rule(rule), std::move(summary)));
     finding.subject = {.node = nodes.size() == 1 ? *nodes.begin() : "", .device = bench_.folder};
+    for (const Client& node : trial_.nodes) {
+      if (!nodes.contains(node.name) || finding.evidence.size() >= kMostCited) continue;
+      finding.evidence.push_back(
+          {node.name, 0,
+           fmt::format("{} ({}): read {}, wrote {}, with {} streams", bench_.folder,
+                       node.file_system, speed(rate_of(node.measured, "sequential_read")),
+                       speed(rate_of(node.measured, "write")), bench_.streams)});
+    }
     finding.nodes = std::move(nodes);
     if (finding.severity != Severity::info) finding.drain = false;
     return finding;
@@ -250,12 +263,16 @@ class StorageJudge {
       report_.headline = report_.findings.front().summary;
     } else {
       const auto& top = rates_.rows.front();
+      const auto together = std::ranges::count_if(trial_.nodes, &Client::was_together);
       report_.headline =
-          fmt::format("{} {} and {} {}{}",
-                      top[0].starts_with("all ") ? capitalized(top[0]) + " nodes together read"
-                                                 : top[0] + " reads",
-                      top[1], top[0].starts_with("all ") ? "write" : "writes", top[3],
-                      bench_.need ? "; the GPUs would not wait" : "");
+          together > 1
+              ? fmt::format("{} nodes together read {} and write {}", together, top[1], top[3])
+              : fmt::format("{} reads {} and writes {}", top[0], top[1], top[3]);
+      if (!trial_.skipped.empty()) {
+        report_.headline += ", but not all nodes could be measured";
+      } else if (bench_.need) {
+        report_.headline += "; the GPUs would not wait";
+      }
       report_.judges = bench_.need || trial_.nodes.size() > 1 || !trial_.skipped.empty();
     }
     if (report_.verdict != Verdict::fail && (trial_.nodes.empty() || !trial_.skipped.empty()))

@@ -128,9 +128,10 @@ Result<Value> move_data(std::vector<Stream>& streams, std::string_view phase, do
   std::vector<Result<void>> outcomes(streams.size());
   std::vector<std::thread> threads;
   threads.reserve(streams.size());
-  const double start = steady_seconds();
+  const double start = steady_seconds() + 0.02;  // By then all the threads are there.
   for (std::size_t i = 0; i < streams.size(); ++i) {
     threads.emplace_back([&, i] {
+      sleep_for(start - steady_seconds());
       outcomes[i] = phase == "write" ? streams[i].write(start + seconds)
                                      : streams[i].read(start + seconds, phase == "random_read");
     });

@@ -6,6 +6,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <random>
 
@@ -15,6 +16,7 @@
 #include "gauge/storage_load.h"
 #include "system/files.h"
 #include "system/peer_link.h"
+#include "system/terminal.h"
 
 namespace strata {
 namespace {
@@ -29,10 +31,17 @@ Result<Value> apart(const std::function<Result<Value>()>& work, double seconds) 
     write_all(STDOUT_FILENO,
               to_json_line(value ? *value : Value::Object{{"error", value.error().message}}));
   };
-  const TaskOutcome outcome = run_task({.body = body}, seconds);
+  // The child prints a tab as each phase begins.
+  ProgressBar progress("Phases", kStoragePhases.size(), ProgressBar::Unit::things);
+  std::string text;
+  const auto keep = [&](std::string_view part) {
+    progress.advance(static_cast<std::uint64_t>(std::ranges::count(part, '\t')));
+    text += part;
+  };
+  const TaskOutcome outcome = run_task({.body = body, .on_output = keep}, seconds);
   if (InterruptGuard::was_interrupted()) return failure("interrupted");
   if (!outcome.succeeded()) return failure(outcome.complaint());
-  auto value = parse_json(outcome.out);
+  auto value = parse_json(text);
   if (value && !(*value)["error"].is_null()) return failure(std::string((*value)["error"].text()));
   return value;
 }
@@ -114,7 +123,10 @@ Result<Value> serve_storage_order(const Value& order) {
                          order["seconds"].number().value_or(0)};
   const auto measure = [&] {
     Barrier barrier(order);
-    auto result = run_load(load, [&] { barrier.wait(); });
+    auto result = run_load(load, [&] {
+      barrier.wait();
+      write_all(STDOUT_FILENO, "\t");
+    });
     if (result) result->add("together", static_cast<int>(barrier.has_held()));
     return result;
   };

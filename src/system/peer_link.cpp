@@ -28,6 +28,7 @@ std::string text_of(in_addr address) {
 
 Descriptor bound_to(std::uint16_t port) {
   Descriptor fd(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
+  if (fd.get() < 0) return {};
   const int on = 1;
   setsockopt(fd.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
   const sockaddr_in any{.sin_family = AF_INET, .sin_port = htons(port)};
@@ -40,6 +41,7 @@ Descriptor call(const std::vector<std::string>& addresses, std::uint16_t port) {
     sockaddr_in target{.sin_family = AF_INET, .sin_port = htons(port)};
     if (inet_pton(AF_INET, address.c_str(), &target.sin_addr) != 1) continue;
     Descriptor fd(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+    if (fd.get() < 0) return {};
     const timeval patience{.tv_sec = 2};
     setsockopt(fd.get(), SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
     if (connect(fd.get(), reinterpret_cast<const sockaddr*>(&target), sizeof target) == 0)

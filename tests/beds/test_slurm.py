@@ -2,9 +2,10 @@
 
 import json
 import os
+from pathlib import Path
 
 import pytest
-from hosts import wait_until
+from hosts import STAND_INS, wait_until
 from slurm import slurm
 
 STRATA = os.environ["STRATA"]
@@ -58,6 +59,19 @@ def test_srun_checks_the_nodes_and_a_dry_run_changes_nothing(bed):
     assert [node["verdict"] for node in report["result"]["nodes"]] == ["pass", "fail"]
     assert "state=drain" in report["result"]["drains"][0]["action"]
     assert not standing(bed, "n2").startswith("dr")
+
+
+@pytest.mark.parametrize("allocation", [[], ["salloc", "-Q", "-N2"]])
+def test_bench_network_measures_a_pair_as_jobs_and_as_steps(bed, allocation):
+    for name in bed.nodes:
+        bed.simulate(name, "ports: 1")
+    path = f"PATH={Path(STRATA).parent}:{STAND_INS}:{os.environ['PATH']}"
+    nodes = [] if allocation else ["-w", "n[1-2]"]
+    bench = [STRATA, "bench", "network", "--via=srun", f"--root={bed.node}", "--json", *nodes]
+    report = json.loads(bed.run("ctl", "env", path, *allocation, *bench).stdout)
+    for name in bed.nodes:
+        bed.simulate(name)
+    assert (report["verdict"], len(report["result"]["pairs"])) == ("pass", 1)
 
 
 def test_a_node_that_runs_a_job_has_no_verdict(bed):

@@ -110,7 +110,8 @@ TEST(BenchNetwork, BlamesExactlyTheBadPortsWhileTwoOfARailAreGood) {
     SimulatedCluster cluster(3 + (random() % 10), 2);
     std::set<std::string> bad;
     for (std::size_t rail = 0; rail < 2; ++rail) {
-      for (auto& ports : cluster.nodes) ports[rail].share = 0.9 + (0.001 * (random() % 80));
+      for (auto& ports : cluster.nodes)
+        ports[rail].share = 0.9 + (0.001 * static_cast<double>(random() % 80));
       for (auto left = std::min<std::size_t>(random() % 4, cluster.nodes.size() - 2); left > 0;
            --left) {
         const std::size_t node = random() % cluster.nodes.size();
@@ -175,6 +176,22 @@ TEST(BenchNetwork, OtherNamesCountsAndPortsAreNoFault) {
   EXPECT_EQ(cluster.faults(), "");
   EXPECT_EQ(cluster.run().verdict, Verdict::pass);
   EXPECT_EQ(cluster.run().result["left_out"].items().size(), 10U);
+}
+
+TEST(BenchNetwork, AnOlderModelIsHeldToItsOwnRate) {
+  SimulatedCluster cluster(5, 1);
+  cluster.nodes[1][0] = {.gigabits = 200, .model = "MT4123"};
+  EXPECT_EQ(cluster.run().verdict, Verdict::pass);
+  cluster.nodes[1][0].share = 0.5;
+  EXPECT_EQ(cluster.faults(), "fail slow-port [n1] mlx5_0:1!");
+}
+
+TEST(BenchNetwork, NodesWithoutAnActivePortAreNotPassed) {
+  SimulatedCluster cluster(5, 1);
+  for (const std::size_t node : {0, 2, 3}) cluster.nodes[node][0].state = "down";
+  const Report report = cluster.run();
+  EXPECT_EQ(report.verdict, Verdict::unknown);
+  EXPECT_EQ(report.skipped.at(0).what, "n[0,2-3]");
 }
 
 TEST(BenchNetwork, APortThatWasPairedByAGuessIsNotDead) {
