@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <algorithm>
 
 #include "fabric/inspection.h"
 #include "model/fabric_drawing.h"

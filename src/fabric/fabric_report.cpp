@@ -202,6 +202,11 @@ void add_result(const FabricInspection& seen, Value& result) {
              }));
 }
 
+std::string outcome_of(std::size_t faults, bool is_complete) {
+  if (faults > 0) return ", with " + counted(faults, "fault");
+  return is_complete ? "" : "; not all could be checked";
+}
+
 // Saved files are judged for what they hold, so what they lack is only listed.
 std::vector<Skipped> not_given(const FabricInspection& seen, std::size_t readings) {
   std::vector<Skipped> lacking;
@@ -257,9 +262,7 @@ Report fabric_report(const FabricInspection& seen, const Evidence& evidence) {
   if (faults == 1 || (faults > 1 && fabric.devices.empty())) {
     report.headline = report.findings[0].summary;
   } else if (!fabric.devices.empty()) {
-    report.headline = shape_of(seen) + (faults > 0    ? ", with " + counted(faults, "fault")
-                                        : is_complete ? ""
-                                                      : "; not all could be checked");
+    report.headline = shape_of(seen) + outcome_of(faults, is_complete);
   } else if (!absent.empty()) {
     report.headline = "There is no InfiniBand fabric to check: " + absent;
   } else {

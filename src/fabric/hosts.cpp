@@ -86,7 +86,7 @@ void tell_hosts_apart(Fabric& fabric) {
     ++families[family_of(host)];
   }
   const int rails = most_usual(weights);
-  const auto is_large = [&](int hosts) { return hosts * 4 > std::ssize(adapters); };
+  const auto is_large = [&](int hosts) { return hosts * 4L > std::ssize(adapters); };
   const bool names_tell = is_large(families.at(most_usual(families)));
   std::set<std::string> computing;
   for (const auto& [host, count] : adapters) {

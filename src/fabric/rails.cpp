@@ -60,9 +60,10 @@ class RailChecker {
       if (kinds.at(missing) <= kinds.at(own) || !std::ranges::includes(missing, own) ||
           seen_.hosts_with_losses.contains(host))
         continue;
+      auto& of_mates = habits_[leaf_of(rails.begin()->second)];
       bool mates_have_it = false;
       std::erase_if(missing, [&](const std::string& name) {
-        const auto& habit = habits_[leaf_of(rails.begin()->second)][name];
+        const auto& habit = of_mates[name];
         if (own.contains(name) || (!habit.empty() && has_unnamed_.contains(most_usual(habit))))
           return true;
         mates_have_it |= !habit.empty();

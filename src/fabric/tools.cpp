@@ -136,13 +136,13 @@ FabricAnswer run_fabric_tools(const FabricQuestion& question, bool only_look) {
   });
   const bool has_tools = !find_program("ibnetdiscover").empty();
   const bool has_port = best != ports.end() && best->is_infiniband;
-  const FabricAnswer absent{Kind::absent, ports.empty() ? "there is no RDMA port"
-                                                        : "the RDMA ports are RoCE or EFA, which "
-                                                          "`strata bench network` measures"};
+  FabricAnswer absent{Kind::absent, ports.empty() ? "there is no RDMA port"
+                                                  : "the RDMA ports are RoCE or EFA, which "
+                                                    "`strata bench network` measures"};
   // Where /sys shows nothing, the tools have the last word: they may be wrappers that run
   // elsewhere.
-  if (!has_port && !(ports.empty() && question.root.empty() && has_tools && !only_look))
-    return absent;
+  const bool is_worth_a_try = ports.empty() && question.root.empty() && has_tools && !only_look;
+  if (!has_port && !is_worth_a_try) return absent;
   if (!has_tools)
     return {Kind::unable, "ibnetdiscover is not installed; it is in infiniband-diags"};
   if (has_port && !best->is_up) return {Kind::unable, "no InfiniBand port has a link"};

@@ -101,7 +101,7 @@ class Stage {
       if (peer != device && own.contains(toward)) ++habits[own.at(toward)];
     }
     const std::string& name = fabric_.devices[device].name;
-    if (habits.empty() || habits.at(most_usual(habits)) * 2 < std::ssize(side) - 1) return name;
+    if (habits.empty() || habits.at(most_usual(habits)) * 2L < std::ssize(side) - 1) return name;
     std::set<int> ports = most_usual(habits);
     std::erase_if(ports, [&](int port) { return fabric_.devices[device].cables.contains(port); });
     return std::cmp_not_equal(ports.size(), count)

@@ -98,10 +98,10 @@ TEST(FabricUplinks, AnyOnePulledCableIsNamedByBothEndsAndNothingElse) {
   for (int i = 0; i < 12; ++i) {
     const int spines = 2 + static_cast<int>(dice() % 3);
     const int each = 1 + static_cast<int>(dice() % 2);
-    MadeFabric made =
-        MadeFabric::tree(2 + static_cast<int>(dice() % 4), spines * each, spines, each);
-    const auto cord =
-        made.at(fmt::format("leaf{}", dice() % 2), 21 + static_cast<int>(dice() % (spines * each)));
+    const int uplinks = spines * each;
+    MadeFabric made = MadeFabric::tree(2 + static_cast<int>(dice() % 4), uplinks, spines, each);
+    const auto cord = made.at(fmt::format("leaf{}", dice() % 2),
+                              21 + static_cast<int>(dice() % static_cast<unsigned>(uplinks)));
     const Report report = judge({made.pull(cord.lower.first, cord.lower.second).discovered()}, 1);
     EXPECT_THAT(faults(report), ElementsAre(HasSubstr(fmt::format(
                                     "missing: {} port {} to {} port {}", cord.lower.first,
