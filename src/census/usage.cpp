@@ -102,8 +102,8 @@ class Counter {
         last = &run;
       }
     }
-    if (last == nullptr && !(seen != nullptr && runs.empty() && seen->figure("gpu_seconds") > 0))
-      return;
+    const bool is_only_seen = seen != nullptr && runs.empty() && seen->figure("gpu_seconds") > 0;
+    if (last == nullptr && !is_only_seen) return;
     name_job(last, seen, row);
     if (!is_chosen(options_.accounts, row.account) || !is_chosen(options_.users, row.user)) return;
     if (!is_listed && seen == nullptr && only_gpu_jobs_) {

@@ -24,7 +24,9 @@ Result<std::string> choose_id(const Prometheus& server, const TopRequest& reques
   std::vector<Target> jobs;
   for (const std::string& id : *ids)
     jobs.push_back({contains(id, "/") ? "kubernetes" : "slurm", id});
-  return choose_among(std::move(jobs), request.may_ask).map([](Target job) { return job.id; });
+  return choose_among(std::move(jobs), request.may_ask).map([](const Target& job) {
+    return job.id;
+  });
 }
 
 std::vector<std::string> scheduled_nodes_of(const ScrapedJob& job) {

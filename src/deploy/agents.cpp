@@ -21,7 +21,7 @@ Result<AgentExtras> agent_extras(const DeployRequest& request) {
 
 Result<std::string> agent_namespace(const DeployRequest& request) {
   // The agent takes no pod of a "*-system" namespace for a job, unless it has a GPU.
-  const std::string name = request.name_space.empty() ? "strata-system" : request.name_space;
+  std::string name = request.name_space.empty() ? "strata-system" : request.name_space;
   const auto fits = [](char c) { return (is_alnum(c) && !is_upper(c)) || c == '-'; };
   if (name.size() <= 63 && std::ranges::all_of(name, fits) && name[0] != '-' && name.back() != '-')
     return name;
