@@ -58,7 +58,7 @@ Command bench_network_command() {
                    &arguments->duration},
                   {"--tcp", "", "Measure TCP even where there is RDMA", &bench.choice.tcp},
                   {"--interface", "NAME", "Measure TCP on this interface", &bench.choice.interface},
-                  {"--port", "N", "Nodes talk on this TCP port and the next (19744)",
+                  {"--port", "N", "Nodes talk on this TCP port and the next (19750)",
                    &arguments->port},
                   {"--root", "DIR", "Read /sys under DIR", &bench.root},
                   arguments->site.profile_option(),

@@ -97,7 +97,7 @@ Command bench_storage_command() {
                    &arguments->size},
                   {"--streams", "N", "Threads on each node, with a file each (16)",
                    &arguments->streams},
-                  {"--port", "N", "Nodes keep in step on this TCP port (19744)", &arguments->port},
+                  {"--port", "N", "Nodes keep in step on this TCP port (19750)", &arguments->port},
                   {"--root", "DIR", "Read /proc under DIR; the folder is taken as it is",
                    &arguments->root},
                   arguments->site.profile_option(),

@@ -12,7 +12,7 @@
 // later ones they meet over TCP, so neither their names nor their clocks need agree.
 namespace strata {
 
-constexpr std::uint16_t kMeetingPort = 19744;
+constexpr std::uint16_t kMeetingPort = 19750;
 
 struct Attendee {
   std::string name;

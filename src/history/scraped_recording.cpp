@@ -163,6 +163,7 @@ class Batch {
     }
     for (const auto& [name, what] : moved) {
       std::vector<std::string> matchers;
+      matchers.reserve(what.kinds.size());
       for (const auto& [label, values] : what.kinds)
         matchers.push_back(promql_one_of(label, {values.begin(), values.end()}));
       const SeriesPull pull{{name},

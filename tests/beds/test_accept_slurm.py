@@ -36,14 +36,15 @@ def test_the_slow_gpu_and_the_bad_port_are_the_two_nodes_to_replace(here):
 
 
 def test_healthy_nodes_pass_though_there_is_no_fabric_to_discover(here):
-    report = accept(here, here.options)
+    report = accept(here, f"{here.options} {here.storage}")
     assert (report["verdict"], to_replace(report)) == ("pass", {})
-    assert statuses(report)["fabric"] == statuses(report)["storage"] == "not_applicable"
+    assert statuses(report)["fabric"] == "not_applicable"
 
 
 def test_a_node_that_only_nccl_finds_is_searched_for(here):
     report = accept(here, f"{here.options} --skip gpu,network", "--env NCCL_SIM_CUT=n4")
     assert to_replace(report) == {"n4": ["network.nccl-test.bad-node"]}
+    assert statuses(report)["storage"] == "not_tested"
 
 
 def test_an_interrupt_leaves_a_report_and_nothing_running(here):

@@ -41,7 +41,7 @@ std::optional<GpuCount> gpus_in(std::string_view list) {
   while (!list.empty()) {
     std::string_view item = consume_item(list);
     if (!consume(item, "gres/")) consume(item, "gres:");
-    if (!consume(item, "gpu") || !(item.empty() || item[0] == ':' || item[0] == '=')) continue;
+    if (!consume(item, "gpu") || (!item.empty() && item[0] != ':' && item[0] != '=')) continue;
     const std::string plain = replace_all(item, ":(null)", "");
     item = before(plain, "(");
     const std::size_t last = item.find_last_of(":=");

@@ -78,7 +78,7 @@ PbsRecord record_of(const Value::Member& member) {
   for (const auto& [name, value] : member.value.members()) {
     if (value.members().empty()) record.fields[name] = text_of(value);
     for (const auto& [part, inner] : value.members())
-      record.fields[name + "." + part] = text_of(inner);
+      record.fields[join({name, part}, ".")] = text_of(inner);
   }
   return record;
 }

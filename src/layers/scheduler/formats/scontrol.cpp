@@ -46,7 +46,7 @@ SlurmCells cells_of(std::string_view record) {
       const bool is_prose = field == SlurmField::reason && word == words.begin();
       const auto next = std::find_if(word + 1, words.end(),
                                      [&](auto one) { return !is_prose && !key_in(one).empty(); });
-      const std::string_view pair(word->data(), (next - 1)->data() + (next - 1)->size());
+      const std::string_view pair(word->begin(), (next - 1)->end());
       if (!cells.has(field)) cells.set(field, after(pair, "="));
       word = next;
     }

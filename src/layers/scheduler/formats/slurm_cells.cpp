@@ -91,7 +91,7 @@ constexpr std::array<StateName, 24> kStates = {{
 
 }  // namespace
 
-SlurmField slurm_field_named(std::string_view text) {
+SlurmField slurm_field_named(std::string_view column) {
   static const auto kFields = [] {
     std::map<std::string_view, SlurmField> fields;
     for (const auto& [field, names] : kNames) {
@@ -99,7 +99,7 @@ SlurmField slurm_field_named(std::string_view text) {
     }
     return fields;
   }();
-  std::string key = lower(text);
+  std::string key = lower(column);
   std::erase_if(key, [](char c) { return !is_alpha(c); });
   const auto found = kFields.find(key);
   return found == kFields.end() ? none : found->second;

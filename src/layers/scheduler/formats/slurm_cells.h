@@ -25,7 +25,7 @@ enum class SlurmField : std::uint8_t {
 // clang-format on
 
 // By the name of a column or key, in any case.
-SlurmField slurm_field_named(std::string_view name);
+SlurmField slurm_field_named(std::string_view column);
 
 class SlurmCells {
  public:

@@ -76,7 +76,7 @@ void split_by_rule(std::string_view line, const std::vector<std::size_t>& starts
 void absorb_surplus(std::vector<std::string_view>& cells, std::size_t place, std::size_t count) {
   const auto first = cells.begin() + static_cast<std::ptrdiff_t>(place);
   const auto last = first + static_cast<std::ptrdiff_t>(cells.size() - count);
-  *first = {first->data(), static_cast<std::size_t>(last->data() - first->data()) + last->size()};
+  *first = {first->begin(), last->end()};
   cells.erase(first + 1, last + 1);
 }
 
