@@ -76,7 +76,8 @@ std::string finding(const Finding& one, const Report& report) {
       R"(<article class="finding {}"><p class="kind"><b>{} in layer {}</b> <code>{}</code></p>)",
       name_of(one.severity), heading_of(one, report), one.layer(), escape_markup(one.rule));
   if (one.summary != report.headline) html += "<h3>" + escape_markup(one.summary) + "</h3>";
-  html += "<dl><dt>Action</dt><dd>" + prose(one.action) + "</dd><dt>Evidence</dt><dd>";
+  html += "<dl><dt>Action</dt><dd>" + prose(one.action);
+  if (!one.evidence.empty()) html += "</dd><dt>Evidence</dt><dd>";
   html += each(one.evidence, [](const Citation& citation) {
     return fmt::format(R"(<div class="place">{}</div><pre>{}</pre>)",
                        escape_markup(place_of(citation)), escape_markup(citation.text));

@@ -116,7 +116,7 @@ Answer fabric(Nvml& nvml, std::string_view part) {
   FabricV2 info{.version = kVersion2<FabricV2>};
   int status = nvml.call("nvmlDeviceGetGpuFabricInfoV", nvml.device(), &info);
   if (status != kSuccess) {
-    Fabric old{};
+    FabricInfo old{};
     status = nvml.call("nvmlDeviceGetGpuFabricInfo", nvml.device(), &old);
     info = {.status = old.status, .state = old.state};
   }

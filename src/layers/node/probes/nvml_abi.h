@@ -132,7 +132,7 @@ struct FabricV2 {
   unsigned health;
 };
 
-struct Fabric {
+struct FabricInfo {
   std::array<unsigned char, 16> cluster;
   int status;
   unsigned clique;
