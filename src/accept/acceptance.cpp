@@ -127,7 +127,7 @@ class Acceptance {
 
   // With two nodes, no search can tell which is to blame.
   bool needs_isolation(const AcceptanceStep& step) const {
-    return step.name == "nccl" && step.document["verdict"].text() == "fail" &&
+    return step.name == "nccl" && is_one_of(step.document["verdict"].text(), {"fail", "warn"}) &&
            record_.nodes.size() > 2 && !plan_.flex_start_nodes;
   }
 
@@ -140,7 +140,7 @@ class Acceptance {
     } else if (std::ranges::count(plan_.skipped_steps, step.name) > 0) {
       step.why = "left out with --skip";
     } else if (seconds < 1) {
-      step.why = "--time was spent";
+      step.why = "its share of --time was spent";
     } else if (!arguments.empty()) {
       // Its pods ask for the GPUs themselves.
       if (step.name == "nccl") holder_.release();
@@ -167,6 +167,7 @@ class Acceptance {
       step.why = said.empty() ? "it ended without a report" : before(after(said, "strata: "), "\n");
     }
     const bool is_open = step.status == Status::not_tested || step.status == Status::partly_tested;
+    if (is_open && step.name.starts_with("nccl")) step.why += "; the logs are in raw/" + step.name;
     if (is_open && !ending->cut_short.empty()) step.why = ending->cut_short;
     if (step.name == "inventory" && plan_.reach.via.empty()) {
       for (const Value& node : step.document["result"]["nodes"].items())

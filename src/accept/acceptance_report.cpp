@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
+#include <span>
 
 #include "accept/faults.h"
 #include "accept/promises.h"
@@ -19,6 +21,7 @@ namespace {
 
 using Status = AcceptanceStep::Status;
 constexpr std::size_t kFiguresInATable = 6;
+constexpr std::size_t kMostNamed = 8;
 
 bool is_unfinished(const AcceptanceStep& step) {
   return step.status == Status::not_tested || step.status == Status::partly_tested;
@@ -193,7 +196,10 @@ Grid grid_of(const AcceptanceRecord& record, const Report& report) {
     if (finding.severity == Severity::info || layer == kLayers.end()) continue;
     for (auto& [node, states] : nodes) {
       std::string_view& state = states[static_cast<std::size_t>(layer - kLayers.begin())];
-      if (finding.nodes.contains(node) && state != "fail") state = name_of(finding.severity);
+      if ((finding.nodes.contains(node) ||
+           (finding.nodes.empty() && finding.severity == Severity::fail)) &&
+          state != "fail")
+        state = name_of(finding.severity);
     }
   }
   std::map<States, std::set<std::string>> groups;
@@ -215,10 +221,14 @@ std::string headline_of(const AcceptanceRecord& record, const Report& report,
   }
   const std::string nodes = counted(record.nodes.size(), "node");
   const std::string rest = "not tested in full: " + join(unfinished, ", ");
-  if (report.verdict == Verdict::unknown) return fmt::format("No verdict on {}; {}", nodes, rest);
-  if (report.verdict != Verdict::fail)
-    return fmt::format("{} as {} promises{}", nodes, record.profile,
-                       report.verdict == Verdict::warn ? ", with warnings" : "");
+  if (report.verdict == Verdict::unknown) {
+    return fmt::format("No verdict on {}; {} ({})", nodes, rest,
+                       clip(std::ranges::find_if(record.steps, is_unfinished)->why, 120));
+  }
+  if (report.verdict == Verdict::pass)
+    return fmt::format("{} as profile \"{}\" promises", nodes, record.profile);
+  if (report.verdict == Verdict::warn)
+    return fmt::format("No failure on {}, but: {}", nodes, report.findings.front().summary);
   return (to_replace.empty()
               ? "Not as promised: " + report.findings.front().summary
               : fmt::format("Not as promised: replace {} of {} ({})", to_replace.size(), nodes,
@@ -243,14 +253,26 @@ Report describe_acceptance(const AcceptanceRecord& record, bool in_full) {
   report.paragraphs = {{"Nodes", clip(compress_hostlist(record.nodes), 400)},
                        {"Profile", record.profile},
                        {"Tested", fmt::format("{}, by {}", record.started, record.program)}};
+  const Table replace = table_to_replace(replacements);
+  for (const auto& row : std::span(replace.rows).first(std::min(replace.rows.size(), kMostNamed)))
+    report.paragraphs.push_back({"Replace", row[0] + ": " + clip(row[2], 160)});
+  std::set<std::string> to_mend;
+  for (const Finding& finding : report.findings) {
+    if (finding.severity == Severity::fail)
+      std::ranges::set_difference(finding.nodes, to_replace, std::inserter(to_mend, to_mend.end()));
+  }
+  if (!to_mend.empty())
+    report.paragraphs.push_back(
+        {"Also failed", clip(compress_hostlist(to_mend), 300) +
+                            ", where nothing shows that the node's own hardware is at fault"});
   report.grid = grid_of(record, report);
   const std::vector<Figure> figures = figures_of(record);
-  report.tables = {table_to_replace(replacements),
-                   summary_of(figures, "Promised against measured")};
+  report.tables = {replace, summary_of(figures, "Promised against measured")};
   report.result = Value::Object{{"profile", record.profile},
                                 {"started", record.started},
                                 {"nodes", Value::array_of(record.nodes)},
-                                {"replace", std::move(replacements)}};
+                                {"replace", std::move(replacements)},
+                                {"also_failed", Value::array_of(to_mend)}};
   add_steps(record, report);
   add_figures(figures, report);
   if (in_full) add_node_tables(figures, report);

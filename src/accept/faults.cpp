@@ -32,8 +32,31 @@ Finding finding_in(const Value& object) {
   return finding;
 }
 
+// A fabric knows hosts by their short names, and may have other people's, whose faults fail
+// nothing.
+void keep_own_hosts(const AcceptanceRecord& record, Finding& finding) {
+  if (finding.nodes.empty()) return;
+  std::set<std::string> own;
+  for (const std::string& node : record.nodes) {
+    if (finding.nodes.contains(node) || finding.nodes.contains(std::string(before(node, "."))))
+      own.insert(node);
+  }
+  if (own.empty()) {
+    finding.severity = std::min(finding.severity, Severity::warn);
+    finding.summary += " (not one of the nodes tested)";
+  }
+  finding.nodes = std::move(own);
+}
+
 bool is_of_hardware(const Finding& finding) {
   if (finding.severity != Severity::fail) return false;
+  // The cable may be at fault, but to whoever pays for the node that is the same.
+  if (is_one_of(finding.rule,
+                {"network.bench.dead-port", "network.bench.port-down", "network.bench.slow-link",
+                 "network.fabric.narrow-link", "network.fabric.slow-link",
+                 "network.fabric.link-not-active", "network.fabric.errors-rising",
+                 "network.fabric.missing-rail", "network.fabric.cable-lost"}))
+    return true;
   if (finding.drain) return *finding.drain && finding.blame != "firmware";
   if (finding.rule.ends_with(".profile.mismatch")) return !contains(finding.summary, "The driver");
   return starts_with_any(
@@ -54,6 +77,11 @@ std::vector<Finding> findings_of(const AcceptanceRecord& record) {
       if (finding.rule == "node.fleet.unreachable") continue;
       if (finding.nodes.empty() && !finding.subject.node.empty())
         finding.nodes = {finding.subject.node};
+      if (step.name == "fabric") keep_own_hosts(record, finding);
+      // All nodes took part, and the search tells which is at fault.
+      if (step.name == "nccl" &&
+          !record.document("nccl-isolate")["result"]["blame"].items().empty())
+        continue;
       // `bench gpu` holds the cards against the profile too.
       if (step.name != "check" && finding.rule.ends_with(".profile.mismatch")) continue;
       findings.push_back(std::move(finding));

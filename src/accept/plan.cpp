@@ -87,6 +87,8 @@ class StepPlanner {
   Words on_nodes(Words words, const Words& hosts) const {
     const Reach& reach = plan_.reach;
     add_option(words, "--root", plan_.root);
+    if (step_.name == "gpu") add_option(words, "--cublas", plan_.cublas);
+    if (step_.name == "storage") add_option(words, "--size", plan_.storage_size);
     add_cluster(words);
     if (reach.via.empty()) return words;
     add_option(words, "--via", reach.via);

@@ -18,6 +18,8 @@ struct AcceptancePlan {
   double seconds = 0;
   std::optional<double> duration_seconds;  // Of each measurement, in place of a share of `seconds`.
   std::string storage_folder;
+  std::string storage_size;
+  std::string cublas;
   std::string root;
   std::vector<std::string> skipped_steps;
   std::vector<std::string> site_arguments;  // For every step that judges.
@@ -34,7 +36,7 @@ constexpr std::array<std::pair<std::string_view, double>, 7> kAcceptanceSteps = 
                                                                                   {"network", 3},
                                                                                   {"storage", 3},
                                                                                   {"nccl", 5}}};
-// Follows an NCCL test that has failed.
+// Follows an NCCL test that has failed or is slow.
 constexpr std::string_view kIsolation = "nccl-isolate";
 
 // strata's arguments for a step, by what the earlier ones found. Without any, the step has got the

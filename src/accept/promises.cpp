@@ -1,5 +1,7 @@
 #include "accept/promises.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <set>
 
@@ -40,8 +42,13 @@ void add_equipment(const AcceptanceRecord& record, const Value& node, const Valu
     figures.push_back({layer, std::string(node["name"].text()), "", name, unit, measured,
                        *promised * scale, "profile " + record.profile, verdict});
   };
-  const auto gpus = static_cast<double>(node["gpus"].items().size());
-  add("node", "gpus", "count", gpus, "gpus");
+  const std::string_view model = record.promised["gpu"].text();
+  const auto gpus = std::ranges::count_if(node["gpus"].items(), [&](const Value& gpu) {
+    return model.empty() || gpu["name"].is_null() || has_words(gpu["name"].text(), model);
+  });
+  add("node", "gpus", "count", static_cast<double>(gpus), "gpus");
+  if (!model.empty() && !record.promised["gpus"].is_null())
+    figures.back().basis += fmt::format(": {}", model);
   add("node", "gpu_memory", "bytes", least_of(node["gpus"], "memory_total_bytes"), "gpu_memory_gib",
       kGiB);
   add("node", "nvlinks", "count", least_of(node["gpus"], "nvlinks_up"), "nvlinks");
@@ -103,6 +110,14 @@ std::vector<Figure> figures_of(const AcceptanceRecord& record) {
     for (Figure& one : figures_in(step.document["result"])) figures.push_back(std::move(one));
   }
   add_collective(record.document("nccl")["result"], figures);
+  // A promise that was not put to the test still has its row.
+  for (const auto& [layer, name, unit, key, scale] :
+       {std::tuple("network", "oversubscription", "ratio", "oversubscription", 1.0),
+        std::tuple("storage", "sequential_read", "bytes_per_second", "storage_gigabytes", 1e9)}) {
+    const Amount promised = record.promised[key].number();
+    if (promised && std::ranges::count(figures, name, &Figure::name) == 0)
+      figures.push_back({layer, "", "", name, unit, {}, *promised * scale, "not tested"});
+  }
   std::ranges::stable_sort(figures, {},
                            [](const Figure& one) { return std::ranges::find(kLayers, one.layer); });
   return figures;

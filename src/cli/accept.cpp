@@ -13,6 +13,7 @@
 #include "cli/output.h"
 #include "cli/reach_input.h"
 #include "cli/site.h"
+#include "system/files.h"
 
 namespace strata {
 namespace {
@@ -66,6 +67,33 @@ Result<void> set_flex_start(const Arguments& given, AcceptancePlan& plan) {
   return {};
 }
 
+// What would otherwise show only when its step is reached.
+Result<void> check_early(const AcceptancePlan& plan) {
+  if (plan.duration_seconds > plan.seconds / 2)
+    return failure("--duration leaves no room in --time for the other steps");
+  if (plan.reach.via.empty() && !plan.storage_folder.empty() && !is_folder(plan.storage_folder))
+    return failure(fmt::format("--storage-dir: {} is no folder", plan.storage_folder));
+  const Command nccl = nccl_run_command();
+  for (const std::string& word : plan.nccl_arguments) {
+    const auto is_it = [&](const Option& one) {
+      return std::ranges::count(split(one.name, ','), before(word, "=")) > 0;
+    };
+    if (word.starts_with("--") && std::ranges::none_of(nccl.options, is_it))
+      return failure(fmt::format("`nccl run` has no option {}", word));
+  }
+  return {};
+}
+
+// mpirun starts ssh itself. These are the variables of Open MPI 4 and 5, and of MPICH.
+void pass_ssh_config(const std::string& path) {
+  const std::string arguments = "-F " + absolute_path(path);
+  for (const char* name :
+       {"OMPI_MCA_plm_rsh_args", "PRTE_MCA_plm_ssh_args", "HYDRA_LAUNCHER_EXTRA_ARGS"})
+    setenv(name, arguments.c_str(), 0);
+  for (const char* name : {"OMPI_MCA_plm_rsh_no_tree_spawn", "PRTE_MCA_plm_ssh_no_tree_spawn"})
+    setenv(name, "1", 0);
+}
+
 Result<AcceptancePlan> plan_of(const Arguments& given) {
   const auto site = given.site.load();
   if (!site) return pass_on(site);
@@ -97,7 +125,8 @@ Result<AcceptancePlan> plan_of(const Arguments& given) {
         set_skipped(given, plan), set_flex_start(given, plan)}) {
     if (!set) return pass_on(set);
   }
-  return plan;
+  if (!plan.reach.ssh_config.empty()) pass_ssh_config(plan.reach.ssh_config);
+  return check_early(plan).map([&] { return plan; });
 }
 
 Result<AcceptanceRecord> record_of(const Arguments& given, std::string& folder) {
@@ -150,6 +179,8 @@ Command accept_command() {
            {"--duration", "SECONDS", "Of each measurement (a share of --time)", &given->duration},
            {"--storage-dir", "DIR", "The folder to test; on Kubernetes also pvc:NAME",
             &plan.storage_folder},
+           {"--size", "SIZE", "Of each node's files there (16G)", &plan.storage_size},
+           {"--cublas", "PATH", "The library, if it is not found", &plan.cublas},
            {"--tests", "DIR", "The folder of nccl-tests' programs", &given->tests},
            {"--skip", "STEPS", "Of fabric, gpu, network, storage and nccl", &given->skip},
            {"--partition", "NAME", "Slurm's partition", &given->partition},

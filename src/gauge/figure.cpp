@@ -8,7 +8,7 @@
 
 #include "base/hostlist.h"
 #include "base/number.h"
-#include "base/statistics.h"
+
 #include "base/text.h"
 
 namespace strata {
@@ -24,19 +24,21 @@ std::string with_prefix(double value, std::string_view symbol) {
 std::vector<std::string> summary_row(const std::vector<const Figure*>& alike) {
   const Figure& first = *alike.front();
   std::vector<double> measured;
-  std::vector<double> expected;
+  std::vector<const Figure*> held;
   std::set<std::string> missing_it;
   Verdict worst = Verdict::pass;
   bool is_judged = false;
   for (const Figure* one : alike) {
     if (one->measured) measured.push_back(*one->measured);
-    if (one->expected) expected.push_back(*one->expected);
+    if (one->expected) held.push_back(one);
     if (one->verdict == Verdict::unknown) continue;
     is_judged = true;
     worst = std::max(worst, one->verdict);
     if (one->verdict != Verdict::pass && !one->node.empty()) missing_it.insert(one->node);
   }
   const auto shown = [&](double value) { return format_figure(value, first.unit); };
+  std::ranges::sort(held, {}, &Figure::expected);
+  const Figure& usual = held.empty() ? first : *held[held.size() / 2];
   std::string range = "?";
   if (!measured.empty()) {
     const auto [least, most] = std::ranges::minmax(measured);
@@ -46,10 +48,10 @@ std::vector<std::string> summary_row(const std::vector<const Figure*>& alike) {
   if (!missing_it.empty()) verdict += " on " + clip(compress_hostlist(missing_it), 60);
   return {first.layer,
           replace_all(first.name, "_", " "),
-          expected.empty() ? "" : shown(median(expected)),
+          usual.expected ? shown(*usual.expected) : "",
           range,
           verdict,
-          first.basis};
+          usual.basis};
 }
 
 }  // namespace

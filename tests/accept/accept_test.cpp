@@ -51,13 +51,25 @@ TEST(AcceptanceVerdict, OnlyANodesOwnHardwareHasItReplaced) {
            {R"("rule": "node.profile.mismatch", "summary": "The driver is 535")", 0},
            {R"("rule": "network.bench.slow-port", "drain": true)", 1},
            {R"("rule": "network.bench.slow-port", "drain": false)", 0},
+           {R"("rule": "network.bench.dead-port", "drain": false)", 1},
            {R"("rule": "node.gpu.stray-process")", 0},
            {R"("rule": "storage.mount.missing")", 0}}) {
     const Report report =
         report_of({check_with(R"({"severity": "fail", "nodes": ["b"], )" + keys + "}")});
     EXPECT_EQ(report.verdict, Verdict::fail);
     EXPECT_EQ(report.result["replace"].items().size(), replaced) << keys;
+    EXPECT_EQ(report.result["also_failed"].items().size(), 1 - replaced) << keys;
   }
+}
+
+TEST(AcceptanceVerdict, AnotherTenantsCableFailsNothing) {
+  const auto with_bad_link = [](const std::string& host) {
+    return report_of({step_of("fabric", R"({"result": {"complete": true}, "findings": [
+        {"rule": "network.fabric.narrow-link", "severity": "fail", "nodes": [")" +
+                                            host + "\"]}]}")});
+  };
+  EXPECT_EQ(with_bad_link("z").verdict, Verdict::warn);
+  EXPECT_THAT(with_bad_link("b").headline, HasSubstr("replace 1 of 2 nodes (b)"));
 }
 
 TEST(AcceptanceVerdict, ANodeThatDoesNotAnswerIsNotTested) {
@@ -80,7 +92,7 @@ class Accept : public testing::Test, protected Simulation {
 TEST_F(Accept, TheRawDataGiveTheSameReportAndDamageToThemIsNoPass) {
   make("gpus: 1, ports: 0, remove: [proc/1/mounts]");
   const Outcome live = accept("-o 'my test' --json");
-  EXPECT_EQ(live.json()["summary"].text(), "1 node as <order> promises") << live.err;
+  EXPECT_EQ(live.json()["summary"].text(), R"(1 node as profile "<order>" promises)") << live.err;
   const std::string page = read("my test/report.html");
   EXPECT_THAT(page, HasSubstr("hbm bandwidth"));
   EXPECT_THAT(page, Not(HasSubstr("<order>")));
@@ -106,6 +118,8 @@ TEST_F(Accept, RefusesWhatMeansNothing) {
            {"--profile hgx-h100 --skip check", "--skip takes"},
            {"--profile hgx-h100 --flex-start", "needs a GKE profile"},
            {"--profile gke-a4 --nodes 4", "goes with --flex-start"},
+           {"--profile hgx-h100 -- --modul x", "has no option --modul"},
+           {"--profile hgx-h100 --time 12s --duration 100", "leaves no room"},
            {"--from .", "no folder of `strata accept`"}}) {
     const Outcome outcome = run("strata accept " + options);
     EXPECT_EQ(outcome.status, 2) << options;
