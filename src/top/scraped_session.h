@@ -16,6 +16,6 @@ struct ScrapedWatch {
 Result<Report> watch_scraped_once(const ScrapedWatch& watch, const Catalog& catalog);
 
 // Fills the terminal until the user quits or the job ends. Gives the last state.
-Result<Report> watch_scraped_live(const ScrapedWatch& watch, const Catalog& catalog, bool color);
+Result<Report> watch_scraped_live(const ScrapedWatch& given, const Catalog& catalog, bool color);
 
 }  // namespace strata

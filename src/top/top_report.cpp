@@ -57,7 +57,9 @@ Table all_ranks(const JudgedJob& judged) {
   for (const JudgedNode& node : judged.nodes) {
     if (node.view() == nullptr) continue;
     for (const RankView& rank : node.view()->ranks) {
-      const auto known = [&](std::string text) { return node.view()->is_scraped ? "" : text; };
+      const auto known = [&](const std::string& text) {
+        return node.view()->is_scraped ? "" : text;
+      };
       table.rows.push_back(
           {node.state->place.name, rank.number ? std::to_string(*rank.number) : "",
            known(std::to_string(rank.pid)), rank.program, known(std::to_string(rank.threads)),
