@@ -90,6 +90,23 @@ families:
       strata_model_allreduce_seconds: Mean time of one AllReduce.
       strata_model_last_step_age_seconds: Time since the job last wrote of a new step.
       strata_model_non_finite_total: Losses and gradient norms that were NaN or infinite.
+  - title: Inference
+    intro: From `agent --inference`, labelled `endpoint`. vLLM's figures are of all its engines and replicas together.
+    metrics:
+      strata_model_endpoint_up: 0 if the server does not serve.
+      strata_model_endpoint_outage: 1 while it does not, with the `cause`.
+      strata_model_endpoint_watched_seconds_total: Time in which it was probed.
+      strata_model_endpoint_down_seconds_total: Of that, time in which it was down, by `cause`.
+      strata_model_endpoint_probe_seconds: How long its last probe took.
+      strata_model_requests_running: Requests that are being answered.
+      strata_model_requests_waiting: Requests in the queue.
+      strata_model_requests_total: Requests that have ended.
+      strata_model_preemptions_total: Requests that were put back for lack of KV cache.
+      strata_model_prompt_tokens_total: Tokens read.
+      strata_model_generated_tokens_total: Tokens made.
+      strata_model_queue_seconds_total: Time that requests have spent in the queue.
+      strata_model_first_token_seconds_total: Time that requests have waited for their first token.
+      strata_model_kv_cache_ratio: Share of the KV cache in use, on the fullest engine.
   - title: Job
     intro: Labelled `job_id`, `user` and `account`, and for a pod `namespace` and `pod`. All are of this node alone.
     metrics:
@@ -141,6 +158,8 @@ families:
       strata_node_cpu_seconds_total: Time of all CPUs together, by `mode`.
       strata_node_memory_total_bytes: All memory.
       strata_node_memory_available_bytes: Memory that a program could still get.
+      strata_node_oom_kills_total: Processes that the kernel killed for lack of memory.
+      strata_node_boot_time_seconds: When it was started, in seconds since 1970.
       strata_node_pressure_seconds_total: Time in which some process waited for a `resource`.
   - title: Scheduler
     intro: From [`strata agent --scheduler`](queue.md#as-metrics). While the scheduler cannot be asked, only the first two are there.

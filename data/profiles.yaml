@@ -40,6 +40,10 @@ profiles:
     gpu: MI300X
     gpus: 8
     source: stas00/ml-engineering
+  - name: gonka
+    description: A host of the Gonka inference network, with both its nodes on one machine
+    gonka: true
+    source: gonka-ai/gonka-docs, docs/host
   - name: gke-a4x
     description: GKE a4x-highgpu-4g
     extends: gb200-nvl72

@@ -72,10 +72,10 @@ need_conda() {
   echo "$*" >"$prefix/.packages"
 }
 
-# Puts Python with PyTorch, TensorBoard, NVIDIA's NVML client and header, and the linters on PATH.
+# Puts Python with PyTorch, Transformers, TensorBoard, NVML's client and header, and linters on PATH.
 need_python_tools() {
   need_conda python python=3.12 pytorch-cpu tensorboard 'setuptools<81' numpy pytest ruff mypy \
-    nvidia-ml-py 'cuda-nvml-dev=13.2'
+    nvidia-ml-py 'cuda-nvml-dev=13.2' transformers
   PATH=$cache/python/bin:$PATH
 }
 

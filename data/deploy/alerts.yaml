@@ -212,6 +212,18 @@ alerts:
     remedy: "`strata queue` names the nodes. Limit the CPUs and memory that a job may take for each GPU."
     layer: scheduler
 
+  - name: StrataInferenceDown
+    of: node
+    keep: [endpoint, cause]
+    severity: critical
+    when: |
+      strata_model_endpoint_outage == 1
+      and on (instance, endpoint) max_over_time(strata_model_endpoint_up[2m]) == 0
+      and on (instance, endpoint) strata_model_endpoint_up offset 2m
+    summary: Inference at {{ $labels.endpoint }} of {{ $labels.node }} is down ({{ $labels.cause }})
+    remedy: "`strata usage --since 1d` gives the cause in words. Run `strata check` on the node, and read the server's log."
+    layer: ml
+
   # An agent that is down cannot say its node's name, so that is the target's. Nodes that the
   # scheduler has out of service are expected to be off.
   - name: StrataAgentDown

@@ -4,6 +4,7 @@
 #include <array>
 #include <string>
 
+#include "base/text.h"
 #include "base/utf8.h"
 
 namespace strata {
@@ -51,6 +52,20 @@ std::optional<ByteStream::Source> utf16_decoder_for(ByteStream& stream) {
     stream.skip(at);
     return text.copy(out.data(), out.size());
   };
+}
+
+std::string as_unix_text(std::string_view bytes) {
+  std::string decoded;
+  ByteStream stream = ByteStream::of(bytes);
+  if (auto decoder = utf16_decoder_for(stream)) {
+    for (ByteStream utf8(std::move(*decoder)); !utf8.peek().empty(); utf8.skip(utf8.peek().size()))
+      decoded += utf8.peek();
+    bytes = decoded;
+  }
+  consume(bytes, "\xEF\xBB\xBF");
+  std::string text = replace_all(replace_all(bytes, "\r\r\n", "\n"), "\r\n", "\n");
+  if (!contains(text, "\n")) std::ranges::replace(text, '\r', '\n');
+  return text.empty() || text.ends_with('\n') ? text : text + '\n';
 }
 
 bool looks_binary(std::string_view head) {

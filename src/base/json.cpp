@@ -5,6 +5,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+#include <tuple>
 #include "base/limits.h"
 #include "base/number.h"
 #include "base/text.h"
@@ -75,7 +77,81 @@ struct ToLibrary {
   }
 };
 
+// Walks a text that is known to be valid, beside the value that it gave.
+class Locator {
+ public:
+  explicit Locator(std::string_view text) : rest_(text) {}
+
+  // `value` is null where a repeated key has replaced what stands here.
+  void locate(Value* value) {  // NOLINT(misc-no-recursion)
+    skip_filling();
+    if (value != nullptr) std::tie(value->line, value->column) = std::pair(line_, column_);
+    const std::string_view first = take_token();
+    if (first != "{" && first != "[") return;
+    for (std::size_t index = 0; skip_filling(), !starts_with_any(rest_, {"}", "]"}); ++index)
+      locate(first == "{" ? take_member(value) : item_of(value, index));
+    take_token();
+  }
+
+ private:
+  static Value* item_of(Value* array, std::size_t index) {
+    Value::Array* items = array == nullptr ? nullptr : array->editable_items();
+    return items != nullptr && index < items->size() ? &(*items)[index] : nullptr;
+  }
+
+  Value* take_member(Value* object) {
+    const auto place = std::pair(line_, column_);
+    const auto key = Json::parse(take_token()).get<std::string>();
+    if (object == nullptr || object->find(key) == nullptr) return nullptr;
+    Value& member = object->at(key);
+    std::tie(member.key_line, member.key_column) = place;
+    return &member;
+  }
+
+  std::string_view take(std::size_t bytes) {
+    const std::string_view taken = rest_.substr(0, bytes);
+    rest_.remove_prefix(taken.size());
+    for (const char c : taken) {
+      if (c == '\n') std::tie(line_, column_) = std::pair(line_ + 1, 0);
+      if ((static_cast<unsigned char>(c) & 0xC0U) != 0x80) ++column_;
+    }
+    return taken;
+  }
+
+  void skip_filling() { take(rest_.find_first_not_of(" \t\r\n,:")); }
+
+  std::string_view take_token() {
+    if (rest_[0] != '"')
+      return take(rest_[0] == '{' || rest_[0] == '['
+                      ? 1
+                      : std::max<std::size_t>(rest_.find_first_of(" \t\r\n,]}"), 1));
+    std::size_t end = 1;
+    while (rest_[end] != '"') end += rest_[end] == '\\' ? 2 : 1;
+    return take(end + 1);
+  }
+
+  std::string_view rest_;
+  std::uint32_t line_ = 1;
+  std::uint32_t column_ = 1;
+};
+
 }  // namespace
+
+Result<Value> parse_located_json(std::string_view text) {
+  const auto strict = to_strict_json(text);
+  if (!strict) return failure("1: " + strict.error().message, strict.error().kind);
+  try {
+    Value value = from_library(Json::parse(*strict));
+    Locator(text).locate(&value);
+    return value;
+  } catch (const Json::exception& error) {
+    const std::string_view cause =
+        after(error.what(), contains(error.what(), " - ") ? " - " : "] ");
+    return failure(fmt::format("{}: invalid JSON: {}",
+                               integer_after(error.what(), "at line").value_or(1),
+                               clip(cause, 160)));
+  }
+}
 
 Result<Value> parse_json(std::string_view text) {
   const auto strict = to_strict_json(text);

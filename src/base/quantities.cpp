@@ -98,4 +98,32 @@ std::optional<double> seconds_in_clock_time(std::string_view text) {
   return seconds + (*days * 86400.0);
 }
 
+std::optional<TypedSize> parse_size(std::string_view text) {
+  std::string plain = lower(trim(text));
+  for (const char* space : {" ", "\u00a0", "\u202f"}) plain = replace_all(plain, space, "");
+  // "1,5 To" has a decimal comma, and "1,024 GB" one that parts thousands.
+  if (std::string_view rest = after(plain, ","); !rest.empty()) {
+    const bool parts_thousands = consume_while(rest, is_digit).size() == 3 && plain[0] != '0';
+    plain = replace_all(plain, ",", parts_thousands ? "" : ".");
+  }
+  std::string_view unit = plain;
+  const auto number = consume_number(unit);
+  const std::size_t power =
+      unit.empty() ? std::string_view::npos : std::string_view("kmgt").find(unit[0]);
+  if (!(number > 0) || !std::isfinite(*number) || power == std::string_view::npos)
+    return std::nullopt;
+  unit.remove_prefix(1);
+  const bool is_binary = consume(unit, "i");
+  if (!is_one_of(unit, {"", "b", "o"})) return std::nullopt;
+  return TypedSize{*number * std::pow(is_binary ? 1024 : 1000, static_cast<double>(power + 1)),
+                   is_binary};
+}
+
+std::string decimal_size(double bytes) {
+  constexpr std::array kUnits = {"B", "kB", "MB", "GB", "TB", "PB"};
+  std::size_t unit = 0;
+  for (; std::abs(bytes) >= 999.5 && unit + 1 < kUnits.size(); ++unit) bytes /= 1000;
+  return fmt::format("{:.3g} {}", bytes, kUnits[unit]);
+}
+
 }  // namespace strata

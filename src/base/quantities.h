@@ -15,6 +15,14 @@ std::string hours_minutes_seconds(std::int64_t seconds);
 
 // "64G", "64GB" and "64Gi" are all binary, as they are to Slurm and PBS. A bare number is MiB.
 std::optional<std::int64_t> parse_mebibytes(std::string_view text);
+// In bytes. "80GB", "80 G" and the French "80 Go" are decimal, and "80 GiB" is binary.
+struct TypedSize {
+  double bytes = 0;
+  bool is_binary = false;
+};
+std::optional<TypedSize> parse_size(std::string_view text);
+// "80 GB", "1.25 GB" or "131 kB".
+std::string decimal_size(double bytes);
 // In whole GiB or else MiB, with that one of the two suffixes.
 std::string memory_size(std::int64_t mebibytes, std::string_view gibi, std::string_view mebi);
 

@@ -22,6 +22,7 @@ std::string_view placement_yaml();
 std::string_view fabric_yaml();
 std::string_view bench_gpu_yaml();
 std::string_view bench_io_yaml();
+std::string_view serving_yaml();
 std::string_view xid_yaml();
 std::string_view cards_yaml();
 std::string_view profiles_yaml();
@@ -85,7 +86,8 @@ Result<Catalog> Catalog::built_in() {
                                    std::pair("data/census.yaml", embedded::census_yaml()),
                                    std::pair("data/fabric.yaml", embedded::fabric_yaml()),
                                    std::pair("data/bench_gpu.yaml", embedded::bench_gpu_yaml()),
-                                   std::pair("data/bench_io.yaml", embedded::bench_io_yaml())}) {
+                                   std::pair("data/bench_io.yaml", embedded::bench_io_yaml()),
+                                   std::pair("data/serving.yaml", embedded::serving_yaml())}) {
     if (loaded) loaded = naming(path, catalog.add_rules(yaml));
   }
   if (loaded) loaded = catalog.extend("data/xid.yaml", embedded::xid_yaml());
@@ -99,7 +101,11 @@ Result<Catalog> Catalog::built_in() {
 }
 
 Result<void> Catalog::extend(std::string_view path, std::string_view yaml) {
-  const auto document = parse_lists(yaml, {"version", "xids", "sxids", "cards", "profiles"});
+  const auto document =
+      parse_lists(yaml, {"version", "xids", "sxids", "cards", "profiles", "models"});
+  if (document) {
+    for (const Value& model : (*document)["models"].items()) models_.emplace_back(path, model);
+  }
   return naming(path, document.and_then([&](const Value& lists) {
     return add_codes(lists).and_then([&] { return add_hardware(lists); });
   }));

@@ -48,7 +48,7 @@ class Catalog {
  public:
   static Result<Catalog> built_in();
 
-  // Adds the codes, cards and profiles of a user's file, which win over those already there.
+  // Adds the codes, cards, profiles and models of a user's file, which win over those there.
   Result<void> extend(std::string_view path, std::string_view yaml);
 
   const std::vector<Rule>& rules() const { return rules_; }
@@ -61,7 +61,10 @@ class Catalog {
   // An error message, with the id that was probably meant.
   std::string no_such_rule(std::string_view id) const;
 
+  const std::vector<Card>& cards() const { return cards_; }
   const Card* find_card(std::string_view gpu_name) const;
+  // The `models` of users' files, each after its file's path. sizing/ reads them.
+  const std::vector<std::pair<std::string, Value>>& added_models() const { return models_; }
   const std::map<std::string, Profile>& profiles() const { return profiles_; }
   Result<Profile> find_profile(std::string_view name) const;
   Result<Profile> parse_profile(std::string_view path, std::string_view yaml) const;
@@ -74,6 +77,7 @@ class Catalog {
 
   std::vector<Rule> rules_;
   std::vector<Card> cards_;
+  std::vector<std::pair<std::string, Value>> models_;
   std::map<std::string, Profile> profiles_;
   std::map<std::pair<std::string, std::int64_t>, XidCode> codes_;
 };

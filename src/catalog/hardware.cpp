@@ -102,21 +102,28 @@ bool has_words(std::string_view name, std::string_view words) {
 
 Result<Card> read_card(const Value& mapping) {
   Fields fields(mapping, {"name", "match", "nvlinks", "nvlink_gigabytes", "coherent", "rdma",
-                          "least_cuda", "source"});
+                          "least_cuda", "memory_gb", "memory_mib", "memory_gigabytes", "watts",
+                          "fp8", "nvlink_bridge", "source"});
   Card card{.name = fields.text("name"),
             .match = fields.text("match"),
             .nvlinks = fields.count("nvlinks").value_or(0),
             .nvlink_gigabytes = fields.count("nvlink_gigabytes").value_or(0),
             .coherent = fields.flag("coherent", false),
             .rdma = fields.flag("rdma", true),
-            .least_cuda = fields.optional_text("least_cuda")};
+            .least_cuda = fields.optional_text("least_cuda"),
+            .memory_gb = fields.count("memory_gb").value_or(0),
+            .memory_gigabytes = fields.count("memory_gigabytes").value_or(0),
+            .watts = fields.count("watts").value_or(0),
+            .nvlink_bridge = fields.flag("nvlink_bridge", false)};
+  card.memory_mib = fields.count("memory_mib").value_or(card.memory_gb * 1000000000 >> 20U);
+  if (!mapping["fp8"].is_null()) card.fp8 = fields.flag("fp8", false);
   return fields.outcome().map([&] { return card; });
 }
 
 Result<Profile> read_profile(const Value& mapping, Profile base) {
-  std::vector<std::string_view> keys = {"version", "extends",    "source",
-                                        "mounts",  "processes",  "checks",
-                                        "layout",  "kubernetes", "nccl_tests"};
+  std::vector<std::string_view> keys = {"version",    "extends", "source", "mounts",
+                                        "processes",  "checks",  "layout", "kubernetes",
+                                        "nccl_tests", "gonka"};
   for (const auto& text : kTexts) keys.push_back(text.first);
   for (const auto& count : kCounts) keys.push_back(count.first);
   for (const auto& amount : kAmounts) keys.push_back(amount.first);
@@ -133,6 +140,7 @@ Result<Profile> read_profile(const Value& mapping, Profile base) {
   for (const auto& [key, member] : kCounts) {
     if (const auto count = fields.count(key)) base.*member = count;
   }
+  base.gonka = fields.flag("gonka", base.gonka);
   constexpr std::array<std::string_view, 3> kLinkLayers = {"infiniband", "ethernet", "efa"};
   if (!mapping["rdma_link_layer"].is_null())
     base.rdma_link_layer = kLinkLayers[fields.choice("rdma_link_layer", kLinkLayers)];

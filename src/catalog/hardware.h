@@ -21,6 +21,12 @@ struct Card {
   bool coherent = false;
   bool rdma = true;
   std::string least_cuda;
+  std::int64_t memory_gb = 0;  // 0 for an entry that stands for a family, and cannot be sized.
+  std::int64_t memory_mib = 0;
+  std::int64_t memory_gigabytes = 0;
+  std::int64_t watts = 0;
+  std::optional<bool> fp8;
+  bool nvlink_bridge = false;
 };
 
 // What a machine should be. docs/profiles.md explains the fields.
@@ -57,6 +63,7 @@ struct Profile {
   std::optional<double> oversubscription;   // The most, of any leaf switch.
   std::optional<double> storage_gigabytes;  // What each node reads in a second, all at once.
   std::string driver;
+  bool gonka = false;
   std::vector<Mount> mounts;
   std::vector<std::string> processes;
   std::vector<Check> checks;

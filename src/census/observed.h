@@ -15,6 +15,7 @@ namespace strata {
 struct Observed {
   std::string source;                      // "agents" or "prometheus". Empty if none was asked.
   std::map<std::string, JobSummary> jobs;  // By id, with the figures of monitor/job_usage.h.
+  Value::Array endpoints;                  // As monitor/availability.h has them, with `node`.
   std::vector<Skipped> gaps;
 };
 

@@ -58,6 +58,8 @@ Result<Observed> observe_through_agents(const Reach& reach, const std::string& s
       gaps[fmt::format("only the jobs of {} are shown to that user", answer["only_user"].text())]
           .insert(node);
     for (const Value& job : answer["jobs"].items()) add_job(summary_in(job), observed);
+    for (const Value& endpoint : answer["endpoints"].items())
+      observed.endpoints.emplace_back(endpoint).add("node", node);
   };
   std::vector<std::string> arguments = {socket, fmt::format("{:.3f}", period.since),
                                         fmt::format("{:.3f}", period.until)};

@@ -7,6 +7,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "census/observed.h"
+#include "census/outages.h"
 #include "monitor/job_usage.h"
 
 namespace strata {
@@ -203,6 +204,7 @@ Result<Observed> observe_in_prometheus(const Prometheus& server, Period period) 
     since = slice.until;
   }
   if (!*is_covered && observed.jobs.empty()) return server.lacks("strata's agents in that period");
+  observe_endpoints(server, period, observed);
   for (Skipped& warning : server.warnings()) observed.gaps.push_back(std::move(warning));
   return observed;
 }

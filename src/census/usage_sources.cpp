@@ -6,6 +6,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "census/outages.h"
 
 namespace strata {
 namespace {
@@ -112,6 +113,7 @@ Result<Report> report_usage(const UsageSources& sources, UsageOptions options,
     missing.notes.insert(missing.notes.begin(),
                          {"waiting times and failures", survey.error().message});
   Report report = describe_usage(usage, options, wanted);
+  describe_endpoints(observed->endpoints, report);
   missing.gaps.insert(missing.gaps.end(), missing.notes.begin(), missing.notes.end());
   const bool is_partial = missing.gaps.size() > missing.notes.size();
   report.skipped.insert(report.skipped.begin(), missing.gaps.begin(), missing.gaps.end());

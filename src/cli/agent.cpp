@@ -16,6 +16,7 @@
 #include "cli/secret_file.h"
 #include "monitor/exposition.h"
 #include "system/files.h"
+#include "system/http_client.h"
 
 namespace strata {
 namespace {
@@ -37,6 +38,7 @@ struct Arguments {
   std::string state_folder;
   std::string history_size;
   std::vector<std::string> compat;
+  std::vector<std::string> inference;
   bool no_auth = false;
   bool once = false;
   bool list_metrics = false;
@@ -69,6 +71,22 @@ Result<void> set_doors(const Arguments& given, std::uint16_t port, Doors& doors)
       given.listen));
 }
 
+// Clients are given the address with "/v1", and so that is what people paste.
+Result<void> set_inference(const Arguments& given, AgentOptions& options) {
+  options.sampler.inference_period_seconds = 5 * options.interval_seconds;
+  std::set<std::string> names;
+  for (const std::string& typed : given.inference) {
+    std::string_view url = typed;
+    for (const std::string_view end : {"/", "/metrics", "/health", "/models", "/v1"}) {
+      if (url.ends_with(end)) url.remove_suffix(end.size());
+    }
+    const auto client = HttpClient::open(url, {});
+    if (!client) return failure("--inference: " + client.error().message);
+    if (names.insert(client->name()).second) options.sampler.inference_urls.emplace_back(url);
+  }
+  return {};
+}
+
 Result<AgentOptions> options_of(const Arguments& given) {
   AgentOptions options{.as_dcgm = !given.compat.empty(),
                        .doors = {.socket = given.socket},
@@ -92,6 +110,7 @@ Result<AgentOptions> options_of(const Arguments& given) {
         fmt::format("--history-size takes a size from 4M, not \"{}\"", given.history_size));
   options.history_bytes = static_cast<double>(*mebibytes) * limits::kMiB;
   return given.sampling.apply(options.sampler, options.interval_seconds)
+      .and_then([&] { return set_inference(given, options); })
       .and_then([&] { return set_doors(given, kPort, options.doors); })
       .map([&] { return options; });
 }
@@ -135,6 +154,8 @@ Result<int> watch_scheduler(const Arguments& given) {
   if (!(given.socket + given.state_folder + given.history_size).empty() || given.output.is_json())
     return failure(
         "--scheduler keeps no history and has no socket or JSON; see `strata queue --json`");
+  if (!given.inference.empty())
+    return failure("--inference is for a node's agent, not --scheduler");
   const std::string_view scheduler = scheduler_here(*options);
   if (scheduler.empty() && options->paths.empty())
     return failure("there is no Slurm, PBS or Kubernetes here; name one, as in --scheduler=slurm");
@@ -194,6 +215,8 @@ Command agent_command() {
            {"--history-size", "SIZE", "The most that they may take (512M)", &given->history_size},
            {"--compat", "dcgm|slurm-exporter", "Add the metric names of that exporter",
             &given->compat},
+           {"--inference", "URL", "Probe this inference server, and read vLLM's metrics",
+            &given->inference},
            {"--once", "", "Print one scrape, and exit", &given->once},
            {"--list-metrics", "", "Print what each metric means, and exit", &given->list_metrics},
            given->output.json_option()},

@@ -50,6 +50,7 @@ Command bench_gpu_command();
 Command bench_network_command();
 Command bench_storage_command();
 Command accept_command();
+Command fit_command();
 Command scale_run_command();
 Command scale_report_command();
 Command top_command();

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/gpu_input.h"
 #include "cli/job_input.h"
 #include "cli/output.h"
 #include "lint/lint.h"
@@ -13,13 +14,24 @@ namespace {
 
 struct Arguments {
   std::vector<std::string> files;
-  std::vector<std::string> from;
+  GpuInput hardware;
   std::string scheduler;
   bool fix = false;
   std::string target;
   Site site;
   Output output;
 };
+
+std::vector<Gpu> gpus_of_node(const GpuInput& hardware, const std::optional<Profile>& profile,
+                              bool is_this_machine) {
+  if (!hardware.is_given() && profile && profile->gpus && !profile->gpu.empty()) {
+    const Gpu gpu{.name = profile->gpu,
+                  .memory_total_bytes = profile->gpu_memory_gib.value_or(0) << 30U};
+    return {static_cast<std::size_t>(*profile->gpus), gpu};
+  }
+  if (!hardware.is_given() && !is_this_machine) return {};
+  return hardware.gpus().value_or(std::vector<Gpu>());
+}
 
 Result<LintOptions> options_of(const Arguments& arguments, const Expectations& site) {
   if (arguments.files.empty())
@@ -28,11 +40,14 @@ Result<LintOptions> options_of(const Arguments& arguments, const Expectations& s
   if (!arguments.fix && !arguments.target.empty()) return failure("--output is for --fix");
   if (!is_one_of(arguments.scheduler, {"", "slurm", "pbs", "kubernetes"}))
     return failure("--for takes slurm, pbs or kubernetes");
-  const auto shape = !arguments.from.empty() ? shape_from(arguments.from)
-                     : site.profile          ? shape_of(*site.profile)
-                                             : NodeShape{};
+  const auto shape = !arguments.hardware.paths.empty() ? shape_from(arguments.hardware.paths)
+                     : site.profile                    ? shape_of(*site.profile)
+                                                       : NodeShape{};
   return shape.map([&](const NodeShape& known) {
-    return LintOptions{site.catalog, site.profile, known, arguments.scheduler};
+    return LintOptions{site.catalog, site.profile, known, arguments.scheduler,
+                       [&](bool is_this_machine) {
+                         return gpus_of_node(arguments.hardware, site.profile, is_this_machine);
+                       }};
   });
 }
 
@@ -75,7 +90,8 @@ Command job_lint_command() {
   const auto arguments = std::make_shared<Arguments>();
   Command command{
       .name = "job lint",
-      .summary = "Find the mistakes in sbatch scripts, PBS scripts and manifests",
+      .summary =
+          "Find the mistakes in sbatch and PBS scripts, manifests and Gonka's node-config.json",
       .examples =
           "  strata job lint train.sbatch\n"
           "  strata job lint --profile gke-a3-mega jobset.yaml\n"
@@ -87,12 +103,13 @@ Command job_lint_command() {
                   {"--output", "FILE", "Write the fixed file there", &arguments->target},
                   {"--from", "PATH",
                    "A capture or hwloc file of a node, to hold scripts to its size",
-                   &arguments->from},
+                   &arguments->hardware.paths},
                   {"--for", "slurm|pbs", "For a script with the directives of both",
                    &arguments->scheduler},
                   arguments->site.profile_option(),
                   arguments->output.strict_option()},
       .run = [arguments] { return run(*arguments); }};
+  arguments->hardware.add_options(command.options);
   arguments->output.add_options(command.options);
   arguments->site.add_options(command.options);
   return command;

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "base/encoding.h"
 #include "cli/command.h"
 #include "cli/job_input.h"
 #include "cli/output.h"

@@ -31,7 +31,7 @@ int main(int argc, char** argv) {
          top_command(),           record_command(),    agent_command(),
          queue_command(),         usage_command(),     diagnose_command(),
          read_command(),          explain_command()});
-    commands.push_back(accept_command());
+    commands.insert(commands.end(), {accept_command(), fit_command()});
     for (Command& one : deploy_commands()) commands.push_back(std::move(one));
     if (argc >= 2 && argv[1] == kAgentUsage) return run_agent_usage({argv + 2, argv + argc});
     return run_command_line(commands, argc, argv);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "base/encoding.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "cli/job_input.h"

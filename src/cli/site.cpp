@@ -44,7 +44,7 @@ void Site::add_options(std::vector<Option>& options) {
       options.end(),
       {{"--config", "FILE", "The site's configuration, in place of /etc/strata/config.yaml",
         &config_},
-       {"--catalog", "FILE", "Add or replace Xid codes, cards and profiles", &catalogs_}});
+       {"--catalog", "FILE", "Add or replace Xid codes, cards, profiles and models", &catalogs_}});
 }
 
 Option Site::profile_option() {

@@ -106,10 +106,10 @@ Result<Bundle> kubernetes_bundle(const DeployRequest& request, const Catalog& ca
   if (contains(request.image, " ")) return failure("--image: the name of an image has no spaces");
   const auto name_space = agent_namespace(request);
   if (!name_space) return pass_on(name_space);
-  const auto extras =
-      check_passed_on(request, catalog,
-                      {"--dcgm-exporter", "--history-size", "--interval", "--timeout", "--socket"})
-          .and_then([&] { return agent_extras(request); });
+  const auto extras = check_passed_on(request, catalog,
+                                      {"--dcgm-exporter", "--inference", "--history-size",
+                                       "--interval", "--timeout", "--socket"})
+                          .and_then([&] { return agent_extras(request); });
   if (!extras) return pass_on(extras);
   const auto terms = node_terms(request);
   if (!terms) return pass_on(terms);

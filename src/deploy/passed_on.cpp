@@ -21,7 +21,7 @@ Result<Given> options_in(const std::vector<std::string>& words,
     if (!is_one_of(name, allowed))
       return failure(fmt::format("\"{}\" cannot follow \"--\" here; these can: {}", name,
                                  join({allowed.begin(), allowed.end()}, ", ")));
-    if (given.contains(name) && name != "--catalog")
+    if (given.contains(name) && !is_one_of(name, {"--catalog", "--inference"}))
       return failure(fmt::format("{} is given twice", name));
     const bool is_flag = is_one_of(name, {"--strict", "--dry-run"});
     std::string_view value = after(*word, "=");

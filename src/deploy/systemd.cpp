@@ -87,10 +87,11 @@ Result<Bundle> systemd_bundle(const DeployRequest& request, const Catalog& catal
     return failure("--binary: systemd runs no program with a quote, \\ or $ in its path");
   const auto access = access_options(request);
   if (!access) return pass_on(access);
-  const auto extras = check_passed_on(request, catalog,
-                                      {"--dcgm-exporter", "--history-size", "--interval",
-                                       "--timeout", "--socket", "--node-name", "--root"})
-                          .and_then([&] { return agent_extras(request); });
+  const auto extras =
+      check_passed_on(request, catalog,
+                      {"--dcgm-exporter", "--inference", "--history-size", "--interval",
+                       "--timeout", "--socket", "--node-name", "--root"})
+          .and_then([&] { return agent_extras(request); });
   if (!extras) return pass_on(extras);
   const auto node = address_of(request, "--listen", request.listen, kNodeAgentPort);
   if (!node) return pass_on(node);

@@ -16,9 +16,10 @@ namespace strata {
 namespace {
 
 constexpr std::array kProbes = {
-    probe_host,   probe_nvidia,     probe_amd,         probe_pci,        probe_kernel_log,
-    probe_ports,  probe_interfaces, probe_peer_memory, probe_mounts,     probe_lustre,
-    probe_drives, probe_daemons,    probe_site_checks, probe_frameworks, probe_tools};
+    probe_host,       probe_nvidia,        probe_amd,         probe_pci,        probe_kernel_log,
+    probe_ports,      probe_interfaces,    probe_peer_memory, probe_mounts,     probe_lustre,
+    probe_drives,     probe_daemons,       probe_site_checks, probe_frameworks, probe_tools,
+    probe_open_ports, probe_gpu_containers};
 
 // The probes of NVML, mounts and site checks give their own time-outs a meaning.
 void note_time_outs(const Recording& recording, Machine& machine) {

@@ -9,6 +9,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "launch/description.h"
+#include "lint/gonka_config.h"
 #include "lint/manifest.h"
 #include "lint/script.h"
 
@@ -78,7 +79,14 @@ Result<Linted> find_mistakes(std::string_view bytes, const LintOptions& options,
         fmt::format("{}: {}", path, trim(text).empty() ? "the file is empty" : "this is not text"));
   Linted linted{.path = path, .scheduler = "kubernetes", .profile = options.profile};
   const bool fenced = check_fence(mistakes);
-  if (is_script(text)) {
+  if (is_node_config(path, text)) {
+    linted.scheduler = "gonka";
+    if (const auto read = lint_node_config(options, mistakes); !read) return pass_on(read);
+    if (bytes.starts_with("\xEF\xBB\xBF") || contains(bytes, std::string_view("\0", 1)))
+      mistakes.add("ml.gonka.config-field", {0, 1}, "Gonka reads no byte-order mark and no UTF-16")
+          .advise("Save it as plain UTF-8.")
+          .fix({}, "");
+  } else if (is_script(text)) {
     check_encoding(bytes, mistakes);
     linted.scheduler = fenced ? "" : lint_script(options, mistakes);
   } else if (is_description(text)) {
@@ -117,20 +125,6 @@ std::string with_fixes(const Mistakes& mistakes, bool one_only) {
 }
 
 }  // namespace
-
-std::string as_unix_text(std::string_view bytes) {
-  std::string decoded;
-  ByteStream stream = ByteStream::of(bytes);
-  if (auto decoder = utf16_decoder_for(stream)) {
-    for (ByteStream utf8(std::move(*decoder)); !utf8.peek().empty(); utf8.skip(utf8.peek().size()))
-      decoded += utf8.peek();
-    bytes = decoded;
-  }
-  consume(bytes, "\xEF\xBB\xBF");
-  std::string text = replace_all(replace_all(bytes, "\r\r\n", "\n"), "\r\n", "\n");
-  if (!contains(text, "\n")) std::ranges::replace(text, '\r', '\n');
-  return text.empty() || text.ends_with('\n') ? text : text + '\n';
-}
 
 Result<Linted> lint(const std::string& path, std::string_view bytes, const LintOptions& options) {
   Mistakes mistakes(path, as_unix_text(bytes), options.catalog);

@@ -1,4 +1,5 @@
 #pragma once
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,11 +16,13 @@ struct LintOptions {
   std::optional<Profile> profile;  // If empty, a manifest may show its own platform.
   NodeShape shape;
   std::string scheduler;  // For a script with directives of both, or of none.
+  // For Gonka's node-config.json: the GPUs of a node, which may be this machine. Empty if unknown.
+  std::function<std::vector<Gpu>(bool is_this_machine)> gpus_of_node;
 };
 
 struct Linted {
   std::string path;
-  std::string scheduler;  // "slurm", "pbs" or "kubernetes"; empty for a script without directives.
+  std::string scheduler;  // "slurm", "pbs", "kubernetes" or "gonka"; empty without directives.
   std::optional<Profile> profile;
   std::vector<Finding> findings;  // The gravest first, then in the order of the file.
   std::vector<Skipped> skipped;
@@ -32,9 +35,6 @@ Result<Linted> lint(const std::string& path, std::string_view bytes, const LintO
 // The file with every certain fix made, in UTF-8 with Unix line ends.
 Result<std::string> fixed(const std::string& path, std::string_view bytes,
                           const LintOptions& options);
-
-// `bytes` in UTF-8, without a byte-order mark and with Unix line ends.
-std::string as_unix_text(std::string_view bytes);
 
 // `unread` are the files that could not be linted.
 Report lint_report(const std::vector<Linted>& files, const std::vector<Skipped>& unread = {});

@@ -67,6 +67,12 @@ struct WatchedMount {
   std::string labels;
 };
 
+// An inference server, as its last probe found it.
+struct WatchedEndpoint {
+  std::string labels;
+  std::string trouble;  // "refused", "timeout", "error" or "stalled". Empty if it serves.
+};
+
 // All so far, by PCI address.
 struct Xids {
   std::map<std::pair<std::string, int>, double> counts;  // And by code.
@@ -85,6 +91,7 @@ struct Harvest {
   std::vector<RunningJob> jobs;
   std::size_t unlisted_jobs = 0;  // Other people's, under `record`.
   std::vector<WatchedMount> mounts;
+  std::vector<WatchedEndpoint> endpoints;
   Xids xids;
 
   // An unknown value makes no reading.

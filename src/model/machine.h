@@ -59,7 +59,14 @@ struct Mount {
   Count free_bytes;
   Count inodes;
   Count free_inodes;
-  std::string error;  // Why it did not answer.
+  std::string error;            // Why it did not answer.
+  std::optional<bool> on_nvme;  // Every drive below it is one.
+};
+
+// A TCP port that is listened on.
+struct OpenPort {
+  int port = 0;
+  std::string scope;  // Of its address: "loopback", "private", "public" or "any".
 };
 
 // One of a profile's own check commands.
@@ -102,6 +109,10 @@ struct Machine {
   bool confined = false;  // Seen from inside a job or container, which may hide GPUs.
   std::optional<std::vector<std::string>> programs;  // All that run, if all could be seen.
   bool has_job_groups = false;                       // Slurm puts its jobs in cgroups.
+  std::optional<std::vector<OpenPort>> open_ports;
+  std::optional<bool> has_public_address;
+  std::optional<bool> has_docker;
+  std::optional<bool> has_container_toolkit;  // NVIDIA's, which gives GPUs to containers.
   std::vector<Core> core_map;
   std::vector<std::string> hung_reads;
   std::string boot_id;

@@ -36,7 +36,7 @@ std::vector<FaultWatch::Fault> FaultWatch::look(const Snapshot& snapshot) {
     const std::string gpu = label_in(one.labels, "uuid");
     const std::string_view layer = layer_of(one);
     if (!layer.empty() && gpu.empty() != one.name.starts_with("strata_gpu_"))
-      faults.push_back({layer, gpu});
+      faults.push_back({layer, gpu, one.name});
   });
   // A count that is missing for a sample is not new when it is back.
   for (const auto& [series, value] : last_.value_or(std::map<std::string, double>())) {

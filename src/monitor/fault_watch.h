@@ -17,6 +17,7 @@ class FaultWatch {
   struct Fault {
     std::string_view layer;
     std::string gpu;  // Its UUID. Empty for a fault that reaches every job of the node.
+    std::string_view series;
   };
 
   // Those that are new since the last call. The first finds none.

@@ -10,6 +10,7 @@
 #include "base/number.h"
 #include "base/query_string.h"
 #include "base/text.h"
+#include "monitor/availability.h"
 #include "monitor/exposition.h"
 #include "monitor/job_recording.h"
 #include "monitor/job_usage.h"
@@ -137,6 +138,27 @@ HttpReply recording_reply(const Snapshot& snapshot, const History& history, cons
                    : failure_reply(recording.error());
 }
 
+// Only an agent that probes one now reads its history for them.
+Result<Value::Array> endpoints_in(const Snapshot& snapshot, const History& history, double since,
+                                  double until) {
+  constexpr double kMostPoints = 20000;
+  constexpr double kToleranceSeconds = 10;
+  if (std::ranges::all_of(snapshot.harvests,
+                          [](const auto& one) { return one->endpoints.empty(); }))
+    return Value::Array();
+  until = std::min(until, snapshot.time);
+  const double known_since = std::max(since, history.earliest().value_or(snapshot.time));
+  const SeriesQuery query{[](std::string_view name, std::string_view) {
+                            return is_one_of(name, {kWatchedSeconds, kDownSeconds, kBootTime});
+                          },
+                          since, until, std::max((until - known_since) / kMostPoints, 0.1)};
+  // Old rows are a quarter of an hour apart, and a period that is over may end between two.
+  const double last_step = until < snapshot.time ? 900 : query.step;
+  return history.series(query).map([&](const std::vector<TimeSeries>& series) {
+    return availability_in(series, {until, last_step, kToleranceSeconds});
+  });
+}
+
 HttpReply usage_reply(const Snapshot& snapshot, const History& history, const Viewer& viewer,
                       Parameters parameters) {
   const double since = parameters.time("since", -86400, snapshot.time);
@@ -145,8 +167,11 @@ HttpReply usage_reply(const Snapshot& snapshot, const History& history, const Vi
   if (!parameters.mistake.empty()) return error_reply(400, parameters.mistake);
   const auto jobs = usage_in(history, since, until, viewer.user.value_or(""));
   if (!jobs) return failure_reply(jobs.error());
+  const auto endpoints = endpoints_in(snapshot, history, since, until);
+  if (!endpoints) return failure_reply(endpoints.error());
   return json_reply(Value::Object{
       {"node", snapshot.node},
+      {"endpoints", *endpoints},
       {"history_since", history.earliest().value_or(snapshot.time)},
       {"only_user", viewer.user},
       {"jobs", Value::array_of(*jobs, [](const JobSummary& one) { return to_value(one); })}});

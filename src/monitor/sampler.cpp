@@ -128,6 +128,11 @@ Sampler::Sampler(SamplerOptions options) : options_(std::move(options)) {
                         : job_source(root_of_processes(), options_.node, options_.wrapped));
   if (options_.only_job) return;
   if (!options_.dcgm_url.empty()) add("dcgm", 5, dcgm_source(options_.dcgm_url, patience));
+  for (const std::string& url : options_.inference_urls) {
+    const std::string number = std::to_string(&url - options_.inference_urls.data() + 1);
+    const std::string name = "inference" + (number == "1" ? "" : number);
+    add(name.c_str(), options_.inference_period_seconds, inference_source(url, patience));
+  }
   add("xid", 0, xid_source(root, !options_.wrapped));
   add("host", 0, host_source(root));
   add("beegfs", 10, beegfs_source(root));
@@ -267,6 +272,7 @@ std::shared_ptr<Snapshot> Sampler::sample(double seconds) {
   snapshot->harvests.push_back(std::move(own));
   ledger_.settle(jobs.get(), start - std::exchange(sampled_at_, start).value_or(start), *snapshot);
   if (options_.only_job) return snapshot;
+  if (!options_.inference_urls.empty()) outages_.look(*snapshot);
   judge_.judge(*snapshot);
   ledger_.note_findings(*snapshot->harvests.back());
   return snapshot;

@@ -8,6 +8,7 @@
 #include "monitor/crew.h"
 #include "monitor/ledger.h"
 #include "monitor/live_judge.h"
+#include "monitor/outage_watch.h"
 #include "monitor/snapshot.h"
 
 namespace strata {
@@ -17,6 +18,8 @@ struct SamplerOptions {
   std::string node;
   double timeout_seconds = 5;  // A collector that takes longer has failed.
   std::string dcgm_url;
+  std::vector<std::string> inference_urls;
+  double inference_period_seconds = 5;
   std::function<WrappedJob()> wrapped;  // Under `record`.
   // Under `top`: what lists the one job. Sources that `top` does not show are then left out.
   std::function<std::unique_ptr<SignalSource>()> only_job;
@@ -61,6 +64,7 @@ class Sampler {
   std::vector<std::shared_ptr<Collector>> stuck_;  // Of jobs and mounts that are gone.
   Ledger ledger_;
   LiveJudge judge_;
+  OutageWatch outages_;
   std::shared_ptr<const Harvest> last_nvidia_;  // A job still holds its GPUs while they hang.
   Xids xids_;
   std::map<std::string, std::string> gpu_labels_;  // Of each that was ever seen, by PCI address.

@@ -9,6 +9,7 @@
 #include "base/hostlist.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "gonka/requirements.h"
 #include "qualify/checks.h"
 #include "qualify/fleet.h"
 #include "qualify/traits.h"
@@ -172,12 +173,17 @@ CheckOutcome check(const Survey& survey, const Expectations& expected) {
     run_checks(checkups.emplace_back(node, expected.catalog,
                                      expected.profile ? &*expected.profile : nullptr));
   compare_nodes(checkups);
+  std::vector<GonkaStanding> standings;
 
   CheckOutcome outcome{.report = {.command = "check", .skipped = survey.skipped}};
   Report& report = outcome.report;
   std::vector<Verdict> verdicts;
   for (Checkup& checkup : checkups) {
+    const bool is_for_gonka =
+        expected.profile && expected.profile->gonka && checkup.node.unreachable.empty();
+    if (is_for_gonka) standings.push_back(check_gonka(checkup));
     for (Finding& finding : checkup.findings) expected.config.waive(finding, expected.today);
+    if (is_for_gonka) note_waivers(standings.back(), checkup);
     join_devices(checkup.findings);
     const auto& findings = checkup.findings;
     const bool faulty = !findings.empty() && findings.front().severity != Severity::info;
@@ -198,6 +204,7 @@ CheckOutcome check(const Survey& survey, const Expectations& expected) {
   if (checkups.size() > 1) report.tables = {table_of_equals(survey.nodes, verdicts)};
   report.result.add("profile", expected.profile ? Value(expected.profile->name) : Value());
   add_data(checkups, report);
+  describe_gonka(standings, report);
   return outcome;
 }
 

@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "base/encoding.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "layers/scheduler/formats/pods.h"

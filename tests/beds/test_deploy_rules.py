@@ -51,6 +51,8 @@ def out_of_service(state, reason):
     return f'scheduler_unavailable_node_info{{node="ID",state="{state}",reason="{reason}"}}'
 
 
+SERVING = 'model_endpoint_up{endpoint="e"}'
+OUTAGE = 'model_endpoint_outage{endpoint="e",cause="gpu-lost"}'
 HELD = f'job_gpu_info{{{JOB},{GPU},shared="false"}}'
 NODE = {
     'node_info{node="ID"}': 1,
@@ -172,6 +174,12 @@ CASES = {
         | {WAITING.replace("ID", "big"): 4, 'scheduler_partition_gpus{partition="big"}': 16}
     ],
     "stranded-but-unwanted": [STRANDED | {WAITING: 0}],
+    "inference-down": [
+        {SERVING: then(1, 65, 0), OUTAGE: then(None, 65, 1)},
+        ("InferenceDown", f'{ON_NODE},endpoint="e",cause="gpu-lost"'),
+    ],
+    "inference-restarts": [{SERVING: then(1, 70, 0), OUTAGE: then(None, 70, 1)}],
+    "inference-loads-after-a-boot": [{SERVING: then(None, 69, 0), OUTAGE: then(None, 69, 1)}],
     "agent-down": [
         {UP: then(1, 62, 0)} | dict.fromkeys(NODE, then(1, 62, None)),
         ("AgentDown", ON_NODE),

@@ -287,3 +287,27 @@ def test_usage_tells_of_a_counter_that_began_again_and_of_two_clusters(bed, stra
     bed.writer.add(held | {"instance": "t2", "cluster": "y"}, times, np.arange(20) * 15)
     for report in from_each(bed, strata, *period, "--prometheus-label=site=twins"):
         assert report["status"] == 2 and "--prometheus-label cluster=" in report["summary"]
+
+
+def test_usage_gives_an_endpoints_outages(bed, strata):
+    since = np.arange(0, 1200, 15)
+    own = {"instance": "e1:19743", "site": "serving"}
+    named = own | {"endpoint": "http://localhost:5050"}
+    # Down from second 120 to 210, and off from 600 to 900.
+    before, later = since[since <= 600], since[since >= 900]
+    times = bed.start + np.concatenate([before, later])
+    watched = {"__name__": "strata_model_endpoint_watched_seconds_total"}
+    bed.writer.add(named | watched, times, np.concatenate([before + 5000, later - 900]))
+    down = {"__name__": "strata_model_endpoint_down_seconds_total", "cause": "gpu-xid"}
+    lost = before[before > 120]
+    bed.writer.add(named | down, bed.start + lost, np.minimum(lost - 120, 90))
+    boots = [bed.start - 9000] * len(before) + [bed.start + 850] * len(later)
+    bed.writer.add(own | {"__name__": "strata_node_boot_time_seconds"}, times, boots)
+    bed.writer.add(own | {"__name__": "strata_node_info", "node": "e1"}, times, [1] * len(times))
+    period = ["usage", "--scheduler=none", f"--since={bed.start}", f"--until={bed.start + 1200}"]
+    for report in from_each(bed, strata, *period, "--prometheus-label=site=serving"):
+        (endpoint,) = report["result"]["endpoints"]
+        assert [endpoint["node"], endpoint["unwatched"]] == ["e1", []]
+        first, second = endpoint["outages"]
+        assert [first["cause"], first["seconds"], second["cause"]] == ["gpu-xid", 90, "reboot"]
+        assert second["seconds"] == pytest.approx(300, abs=60)

@@ -23,6 +23,25 @@ class NodeSamples : public testing::Test, public Scratch {
   }
 };
 
+TEST_F(NodeSamples, GonkaTakesOnlyTheH100AndKnowsOnlyTheirGpus) {
+  const Value h100 = strata("check --profile gonka gpu-smi/*x_h100.xml");
+  EXPECT_EQ(h100["verdict"].text(), "unknown");
+  std::vector<std::string> verdicts;
+  for (const Value& one : h100["result"]["gonka"].items().at(0)["requirements"].items())
+    verdicts.push_back(fmt::format("{} {}", one["name"].text(), one["verdict"].text()));
+  EXPECT_THAT(verdicts,
+              ElementsAre("gpus pass", "vram pass", "driver pass", "avx unknown", "memory unknown",
+                          "disk unknown", "link unknown", "docker unknown", "ports unknown"));
+  for (const auto& [file, reason] : {std::pair{"*tesla-t4.xml", "Tesla-branded"},
+                                     {"*l40s.xml", "below Gonka's 320 GB"},
+                                     {"rocm*mi100*", "AMD's"},
+                                     {"rocm*rx6700*", "AMD's"}}) {
+    const Value report = strata(fmt::format("check --profile gonka gpu-smi/{}", file));
+    EXPECT_EQ(report["verdict"].text(), "fail") << file;
+    EXPECT_THAT(report["summary"].text(), HasSubstr(reason));
+  }
+}
+
 TEST_F(NodeSamples, HealthyOnesYieldNothing) {
   for (const std::string files :
        {"gpu-smi/*x_h100.xml", "gpu-smi/*570.xml", "gpu-smi/*gb200.xml", "gpu-smi/*v12.xml",

@@ -135,4 +135,21 @@ void probe_tools(System& system, Sighting& seen) {
   }
 }
 
+void probe_gpu_containers(System& system, Sighting& seen) {
+  const Answer found = system.ask("container programs", [&] {
+    std::string names = " ";
+    for (const char* folder : {"/usr/bin", "/usr/local/bin", "/usr/sbin", "/snap/bin",
+                               "/usr/local/nvidia/toolkit", "/run/current-system/sw/bin"}) {
+      for (const std::string& name : system.list_unrecorded(folder)) {
+        if (is_one_of(name, {"docker", "dockerd", "nvidia-container-runtime-hook", "nvidia-ctk"}))
+          names += name + " ";
+      }
+    }
+    return Answer::of(names);
+  });
+  if (!found) return;
+  seen.machine.has_docker = contains(found.text, " docker");
+  seen.machine.has_container_toolkit = contains(found.text, " nvidia-");
+}
+
 }  // namespace strata

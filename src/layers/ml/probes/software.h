@@ -8,5 +8,7 @@ namespace strata {
 void probe_frameworks(System& system, Sighting& seen);
 // Versions of container runtimes and schedulers.
 void probe_tools(System& system, Sighting& seen);
+// Whether Docker is installed, and what gives its containers NVIDIA's GPUs.
+void probe_gpu_containers(System& system, Sighting& seen);
 
 }  // namespace strata

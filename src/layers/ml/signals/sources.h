@@ -10,4 +10,9 @@ namespace strata {
 std::unique_ptr<SignalSource> model_source(const std::string& root, const std::string& node,
                                            std::shared_ptr<const RunningJob> job);
 
+// Probes an OpenAI-style server, and reads vLLM's metrics. One that holds requests and makes no
+// token for `stall_seconds` is down; a prefill of the longest context takes a minute or two.
+std::unique_ptr<SignalSource> inference_source(const std::string& url, double patience_seconds,
+                                               double stall_seconds = 300);
+
 }  // namespace strata

@@ -16,7 +16,9 @@ class HostSource : public SignalSource {
 
   Result<void> read(Harvest& out) override {
     files_.begin_round();
-    std::string_view times = before(files_.read("/proc/stat").value_or(""), "\n");
+    const std::string_view stat = files_.read("/proc/stat").value_or("");
+    out.add("strata_node_boot_time_seconds", "", keyed_number(stat, "btime"));
+    std::string_view times = before(stat, "\n");
     consume_word(times);
     for (const char* mode :
          {"user", "nice", "system", "idle", "iowait", "irq", "softirq", "steal"}) {
@@ -28,6 +30,8 @@ class HostSource : public SignalSource {
                                     {"strata_node_memory_available_bytes", "MemAvailable:"}}) {
       if (const auto kibibytes = keyed_number(memory, key)) out.add(name, "", *kibibytes * 1024);
     }
+    out.add("strata_node_oom_kills_total", "",
+            keyed_number(files_.read("/proc/vmstat").value_or(""), "oom_kill"));
     for (const std::string resource : {"cpu", "memory", "io"}) {
       out.add("strata_node_pressure_seconds_total", labels_of({{"resource", resource}}),
               stalled_seconds(files_.read("/proc/pressure/" + resource).value_or("")));

@@ -50,6 +50,41 @@ void set_space(Mount& mount, const Answer& space) {
   mount.free_inodes = parse_integer<std::int64_t>(words[3]);
 }
 
+// "yes" or "no", through any RAID, volume or encryption. Empty if the device is not found.
+std::string is_on_nvme(const System& system, std::string_view source) {
+  std::vector<std::string> open = {std::string(base_name(source))};
+  const std::vector<std::string> all = system.list_unrecorded("/sys/class/block");
+  for (const std::string& name : all) {
+    if (name.starts_with("dm-") &&
+        system.read_unrecorded("/sys/class/block/" + name + "/dm/name").value() == open[0])
+      open[0] = name;
+  }
+  for (std::size_t i = 0; i < open.size() && i < 256; ++i) {
+    if (open[i].starts_with("nvme")) continue;
+    if (starts_with_any(open[i], {"sd", "hd", "vd", "xvd"})) return "no";
+    // A partition of an array, "md0p1", has no members of its own.
+    const std::string_view whole = open[i].starts_with("md") ? before(open[i], "p") : open[i];
+    const auto below = system.list_unrecorded(fmt::format("/sys/class/block/{}/slaves", whole));
+    if (below.empty()) return "";
+    open.insert(open.end(), below.begin(), below.end());
+  }
+  return "yes";
+}
+
+// One line for each of `mounts`.
+void find_nvme(System& system, std::vector<Mount>& mounts) {
+  const Answer answer = system.ask("mounts on nvme", [&] {
+    std::string lines;
+    for (const Mount& mount : mounts)
+      lines += (mount.source.starts_with("/dev/") ? is_on_nvme(system, mount.source) : "") + "\n";
+    return Answer::of(lines);
+  });
+  const auto lines = split(answer.text, '\n');
+  for (std::size_t i = 0; answer && i < std::min(lines.size(), mounts.size()); ++i) {
+    if (!lines[i].empty()) mounts[i].on_nvme = lines[i] == "yes";
+  }
+}
+
 }  // namespace
 
 void probe_mounts(System& system, Sighting& seen) {
@@ -63,6 +98,7 @@ void probe_mounts(System& system, Sighting& seen) {
     mounts.push_back({unescaped_mount_path(words[1]), unescaped_mount_path(words[0]),
                       std::string(words[2]), is_shared_file_system(words[2]), words[3] == "ro"});
   }
+  find_nvme(system, mounts);
   // An automounter may hold thousands of home folders of a few servers.
   constexpr std::size_t kMostAsked = 200;
   std::vector<std::pair<std::string, Task>> questions;

@@ -1,0 +1,90 @@
+#include "gonka/node_config.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "base/number.h"
+#include "base/text.h"
+#include "catalog/findings.h"
+
+namespace strata {
+namespace {
+
+constexpr int kMostRequests = 500;
+
+void add_finding(Report& report, const Catalog& catalog, std::string_view rule,
+                 std::string summary) {
+  Finding finding = finding_of(catalog.rule(rule), std::move(summary));
+  if (finding.severity == Severity::fail && report.verdict != Verdict::fail)
+    report.headline = finding.summary;
+  report.findings.push_back(std::move(finding));
+  std::ranges::stable_sort(report.findings, std::greater{}, &Finding::severity);
+  report.verdict = verdict_of(report.findings);
+}
+
+Result<void> check_request(const SizedModel& model, const NodeAddress& address,
+                           const Catalog& catalog) {
+  std::vector<std::string> names;
+  for (const SizedModel& one : gonka_models(catalog)) names.push_back(one.name);
+  if (std::ranges::count(names, model.name) == 0)
+    return failure(fmt::format("--gonka-config is for Gonka's models: {}", join(names, ", ")));
+  const auto is_plain = [](const std::string& word) {
+    return !word.empty() &&
+           std::ranges::all_of(word, [](char c) { return is_host_char(c) || c == '_'; });
+  };
+  if (!is_plain(address.id))
+    return failure("--node-id takes letters, digits, \".\", \"-\" and \"_\"");
+  if (!is_plain(address.host))
+    return failure("--node-host takes a name or an IPv4 address, without http:// or a port");
+  return {};
+}
+
+}  // namespace
+
+Result<Value> node_entry(const SizedModel& model, const GpuPool& pool, const std::vector<Gpu>& gpus,
+                         const NodeAddress& address, const Catalog& catalog, Report& report) {
+  if (const auto checked = check_request(model, address, catalog); !checked)
+    return pass_on(checked);
+  for (const Gpu& gpu : gpus.empty() ? std::vector<Gpu>{{.name = pool.card.match}} : gpus) {
+    if (const std::string why = refusal_of(gpu); !why.empty()) {
+      add_finding(report, catalog, "node.gonka.gpu-unsupported",
+                  fmt::format("The {} {}", gpu.name, why));
+      return Value();
+    }
+  }
+  const auto replica = replica_of(model, pool);
+  if (!replica && report.verdict != Verdict::fail)
+    add_finding(report, catalog, "ml.fit.too-small",
+                fmt::format("Gonka deals out all of a node's GPUs alike, and the smallest are too "
+                            "small for {}",
+                            model.name));
+  if (!replica) return Value();
+  if (const std::string cuda = cuda_of(gpus); is_major_behind(cuda, cuda_for(model))) {
+    add_finding(report, catalog, "ml.gonka.driver",
+                fmt::format("The driver has CUDA {}, and the container of {} needs {}", cuda,
+                            model.name, cuda_for(model)));
+    return Value();
+  }
+  if (!replica->is_published)
+    add_finding(report, catalog, "ml.gonka.untried",
+                fmt::format("Gonka publishes no layout of {} for {}", model.name,
+                            name_of(pool.card, replica->split.gpus())));
+  report.paragraphs.push_back(
+      {"Gonka",
+       fmt::format(
+           "The ML node will start {} of {}",
+           counted(pool.count.value_or(replica->split.gpus()) / replica->split.gpus(), "replica"),
+           counted(replica->split.gpus(), "GPU"))});
+  // Its proxy listens on 5000, which Docker publishes as 5050.
+  return Value::Object{
+      {"id", address.id},
+      {"host", address.host},
+      {"inference_port", address.host == NodeAddress().host ? 5000 : 5050},
+      {"poc_port", 8080},
+      {"max_concurrent", kMostRequests},
+      {"models", Value::Object{{model.repository,
+                                Value::Object{{"args", Value::array_of(replica->arguments)}}}}}};
+}
+
+}  // namespace strata

@@ -1,0 +1,21 @@
+#pragma once
+#include <string>
+#include <vector>
+
+#include "model/report.h"
+#include "sizing/cost.h"
+#include "sizing/fitting.h"
+
+namespace strata {
+
+struct FitQuestion {
+  ModelDemand demand;
+  std::vector<GpuPool> pools;
+  std::optional<double> disk_bytes_per_second;  // Empty for that of a usual NVMe drive.
+  PriceList prices;
+};
+
+// The arithmetic is shown for the first pool that fits, or else for the first.
+Report report_fit(const FitQuestion& question, const Catalog& catalog);
+
+}  // namespace strata

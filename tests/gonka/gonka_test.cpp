@@ -1,0 +1,234 @@
+#include <fmt/core.h>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "support/canned_server.h"
+#include "support/reading.h"
+#include "support/simulation.h"
+#include "system/process.h"
+
+namespace strata {
+namespace {
+
+const std::string kFiles =
+    "files: {usr/bin/docker: '', usr/bin/nvidia-ctk: '', "
+    "proc/1/mounts: '/dev/mapper/vg-data /data xfs rw 0 0', sys/class/block/dm-0/dm/name: vg-data, "
+    "sys/class/block/dm-0/slaves/md0: '', sys/class/block/md0/slaves/nvme0n1: '', "
+    "proc/1/net/tcp: '0: 0100007F:23F0 00000000:0000 0A 0', "
+    "proc/1/net/fib_trie: \"|-- 10.1.2.3\\n  /32 host LOCAL\"}";
+const std::string kH200 = "name: NVIDIA H200, memory: 150754820096 0 0";
+
+class Gonka : public testing::Test, public Simulation {
+ protected:
+  // Of a host that meets every requirement, until `nvml` or the shell's `then` changes it.
+  void capture(int gpus, const std::string& nvml = "", const std::string& then = "true",
+               const std::string& space = "4000000000000 3000000000000 100 100") const {
+    make(fmt::format("gpus: {}, ports: 0, nvml: {{{}}}, {}", gpus, nvml, kFiles));
+    EXPECT_EQ(run("cd node && " + then).status, 0);
+    EXPECT_EQ(on_node("capture --force -o c.tgz --interval 0").status, 0);
+    edit("c.tgz", {{"space /data", space}, {"confined", "no"}, {"architecture", "x86_64"}});
+  }
+  Value check(const std::string& more = "") const {
+    return run("strata check --profile gonka --json --from c.tgz " + more).json();
+  }
+  static Value standing(const Value& report) { return report["result"]["gonka"].items().at(0); }
+  Value config(const std::string& model) const {
+    return run("strata fit --from c.tgz --gonka-config " + model).json();
+  }
+};
+
+TEST_F(Gonka, AGoodHostPassesAndIsToldItsModels) {
+  capture(8, "cuda: 13000");
+  EXPECT_EQ(check()["verdict"].text(), "pass");
+  EXPECT_THAT(standing(check())["models"].texts(),
+              ElementsAre("minimax-m2.7", "deepseek-v4-flash", "glm-5.3-flash"));
+  capture(8);
+  EXPECT_THAT(standing(check())["models"].texts(),
+              ElementsAre("minimax-m2.7", "deepseek-v4-flash"));
+  EXPECT_THAT(run("strata fit glm-5.3-flash --from c.tgz --gonka-config").err,
+              HasSubstr("needs 13.0"));
+  capture(4, "0.name: NVIDIA A100-SXM4-80GB, 0.links: 12");
+  EXPECT_EQ(standing(check())["requirements"].items().at(1)["found"].text(), "320 GB");
+}
+
+TEST_F(Gonka, EachRequirementThatIsMissedIsOneFinding) {
+  const std::string on_all = "sed -i s/0100007F/00000000/ proc/1/net/tcp";
+  for (const auto& [nvml, then, faults] : std::vector<std::array<std::string, 3>>{
+           {"name: NVIDIA GeForce RTX 4090", "true", "fail node.gonka.gpu-unsupported"},
+           {"name: Tesla V100-SXM2-32GB", "true", "fail node.gonka.gpu-unsupported"},
+           {"name: NVIDIA A100-SXM4-40GB, memory: 42949672960 0 0, links: 12", "true",
+            "warn node.gonka.gpu-unlisted"},
+           {"cuda: 11080", "true", "fail ml.gonka.driver"},
+           {"cuda: 12020", "true", "warn ml.gonka.driver"},
+           {"", "sed -i 's/ avx.*//' proc/cpuinfo", "fail node.gonka.avx"},
+           {"", "echo 'MemTotal: 32000000 kB' > proc/meminfo", "warn node.gonka.memory"},
+           {"", "echo 'MemTotal: 65500000 kB' > proc/meminfo", ""},
+           {"", "touch sys/class/block/md0/slaves/sda", "fail storage.gonka.disk"},
+           {"", "echo 10 > sys/class/net/eth0/speed", "fail network.gonka.link"},
+           {"", "echo 100 > sys/class/net/eth0/speed", ""},
+           {"", "rm usr/bin/nvidia-ctk", "fail ml.gonka.docker"},
+           {"", on_all, "warn network.gonka.open-port"},
+           {"", on_all + " && sed -i s/10.1.2.3/203.0.113.9/ proc/1/net/fib_trie",
+            "fail network.gonka.open-port"},
+           {"", "sed -i s/0100007F/097100CB/ proc/1/net/tcp", "fail network.gonka.open-port"},
+           {"", "sed -i s/0100007F/0302010A/ proc/1/net/tcp", ""},
+           {"", "sed -i s/0100007F:23F0/00000000:1F40/ proc/1/net/tcp", ""},
+           {"", "echo '0: B80D0120000000000000000001000000:13BA 0:0 0A 0' > proc/1/net/tcp6",
+            "fail network.gonka.open-port"}}) {
+    capture(8, nvml, then);
+    EXPECT_EQ(faults_in(check()), faults) << nvml << then;
+  }
+  capture(8, "", "true", "400000000000 100000000000 100 100");
+  EXPECT_EQ(faults_in(check()), "warn storage.gonka.disk");
+  capture(8, "", "rm sys/class/net/eth0/speed");
+  EXPECT_EQ(check()["verdict"].text(), "unknown");
+}
+
+TEST_F(Gonka, TooLittleMemoryFailsWithTheSmallestChangeOrAWaiver) {
+  capture(2);
+  EXPECT_EQ(faults_in(check()), "fail node.gonka.vram");
+  EXPECT_EQ(standing(check())["smallest_change"].text(), "Add 2 x H100 SXM");
+  capture(2, kH200);
+  const Value finding = check()["findings"].items().at(0);
+  EXPECT_THAT(finding["summary"].text(), HasSubstr("its own documents run minimax-m2.7"));
+  EXPECT_THAT(finding["action"].text(), HasSubstr("waivers"));
+  write("w.yaml",
+        "version: 1\nwaivers: [{rule: node.gonka.vram, reason: ours, until: 2999-01-01}]");
+  EXPECT_EQ(check("--config w.yaml")["verdict"].text(), "pass");
+  EXPECT_TRUE(standing(check("--config w.yaml"))["smallest_change"].is_null());
+}
+
+TEST_F(Gonka, EveryWrittenConfigurationPassesLintOnItsCards) {
+  for (const std::string& card : {std::string("cuda: 13000"), "cuda: 13000, " + kH200}) {
+    capture(8, card);
+    for (const char* model : {"minimax-m2.7", "deepseek-v4-flash", "glm-5.3-flash"}) {
+      write("n.json", to_json(config(model)));
+      const Value linted = run("strata job lint n.json --from c.tgz --json").json();
+      EXPECT_EQ(linted["verdict"].text(), "pass") << model;
+      EXPECT_THAT(linted["skipped"].items(), IsEmpty());
+    }
+  }
+  const Value node = config("minimax-m2.7 --node-host 10.0.0.7").items().at(0);
+  EXPECT_EQ(node["inference_port"].integer(), 5050);
+  EXPECT_THAT(join(node["models"]["MiniMaxAI/MiniMax-M2.7"]["args"].texts(), " "),
+              HasSubstr("--tensor-parallel-size 2 --gpu-memory-utilization 0.92"));
+  write("n.json", "mine");
+  EXPECT_EQ(run("strata fit minimax-m2.7 --gpu h100 --gonka-config --output n.json").status, 2);
+  EXPECT_EQ(read("n.json"), "mine");
+  EXPECT_EQ(run("strata fit glm-5.3-flash --gpu 4xh100 --gonka-config").out, "");
+}
+
+TEST_F(Gonka, LintFindsEachMistakeAtItsLine) {
+  make("gpus: 4, ports: 0");
+  const std::string good = R"([{
+  "id": "a", "host": "inference",
+  "inference_port": 5000, "poc_port": 8080, "max_concurrent": 500,
+  "models": {"MiniMaxAI/MiniMax-M2.7": {"args": [
+    "--tensor-parallel-size", "4",
+    "--gpu-memory-utilization=0.92"]}}
+}])";
+  for (const auto& [from, to, mistakes] : std::vector<std::array<std::string, 3>>{
+           {"\"a\"", "\"b\"", ""},
+           {"\"4\"", "\"8\"", "fail config-hardware 5"},
+           {"\"4\"", "\"2\"", "fail config-hardware 5"},
+           {"0.92", "0.5", "fail config-hardware 5"},
+           {"\"4\"", "\"3\"", "fail config-argument 5"},
+           {"\"4\"", "\"-4\"", "fail config-argument 5"},
+           {"\"4\"", "4", "fail config-field 5"},
+           {"size\", \"4", "size 4", "fail config-argument 5"},
+           {"0.92", "92", "fail config-argument 6"},
+           {"8080", "\"8080\"", "fail config-field 3"},
+           {"5000", "5050", "fail config-field 3"},
+           {"max_concurrent", "max_concurent", "fail config-field 3"},
+           {"\"id\": \"a\", ", "", "fail config-field 1"},
+           {"MiniMaxAI/MiniMax-M2.7", "minimax-m2.7", "fail config-field 4"},
+           {"MiniMaxAI/MiniMax-M2.7", "Other/Model", "warn config-field 4"}}) {
+    write("n.json", replace_all(good, from, to));
+    const Value report = on_node("job lint n.json --json").json();
+    std::vector<std::string> found;
+    for (const Value& one : report["findings"].items())
+      found.push_back(fmt::format("{} {} {}", one["severity"].text(),
+                                  after(one["rule"].text(), "gonka."),
+                                  one["evidence"].items().at(0)["line"].integer().value_or(0)));
+    EXPECT_EQ(join(found, ", "), mistakes) << to;
+  }
+  write("n.json", replace_all(good, "max_concurrent", "max_concurent"));
+  EXPECT_EQ(on_node("job lint --fix n.json").out, good + "\n");
+  write("n.json", replace_all(good, "500,", "500"));
+  EXPECT_THAT(on_node("job lint n.json").err, HasSubstr("n.json:4: invalid JSON"));
+}
+
+// A stand-in for the admin API, from Gonka's guide to managing ML nodes: a POST adds a node, or
+// replaces the one of its id, and a list has each beside its state.
+class Admin : public testing::Test, public Scratch {
+ protected:
+  std::string answer(const std::string& request) {
+    const std::scoped_lock lock(mutex_);
+    if (request.starts_with("GET /admin/v1/nodes ")) {
+      Value listed;
+      for (const auto& [id, node] : nodes_)
+        listed.append(Value::Object{{"node", node}, {"state", Value::Object{}}});
+      return http_reply(200, to_json(listed));
+    }
+    if (!request.starts_with("POST /admin/v1/nodes ") || !contains(request, "application/json"))
+      return http_reply(404, R"({"message": "Not Found"})");
+    ++posts_;
+    const Value node = parse_json(after(request, "\r\n\r\n")).value_or(Value());
+    if (node["models"].find("zai-org/GLM-5.3-Flash") != nullptr)
+      return http_reply(400, R"({"error": "not valid governance models"})");
+    if (node["id"].text() != "lost") nodes_[std::string(node["id"].text())] = node;
+    if (is_one_of(node["id"].text(), {"slow", "lost"})) sleep_for(1.5);
+    return http_reply(200, to_json(node));
+  }
+
+  // "STATUS OUTCOME NODES POSTS".
+  std::string enrol(const std::string& arguments) {
+    last_ = run(
+        fmt::format("strata fit --gpu h100 --register {}/ --json {}", server_.url(), arguments));
+    const std::scoped_lock lock(mutex_);
+    return fmt::format("{} {} {} {}", last_.status,
+                       last_.json()["result"]["registration"]["outcome"].text(), nodes_.size(),
+                       posts_);
+  }
+  const Outcome& last() const { return last_; }
+  const std::string& url() const { return server_.url(); }
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string, Value> nodes_;
+  int posts_ = 0;
+  Outcome last_;
+  CannedServer server_{[this](const std::string& request) { return answer(request); }};
+};
+
+TEST_F(Admin, ARepeatAddsNothingAndAChangeMustBeAskedFor) {
+  EXPECT_EQ(enrol("minimax-m2.7 --dry-run"), "0 dry-run 0 0");
+  EXPECT_EQ(enrol("minimax-m2.7"), "0 added 1 1");
+  EXPECT_EQ(enrol("minimax-m2.7"), "0 unchanged 1 1");
+  EXPECT_EQ(enrol("minimax-m2.7 --node-id again"), "0 unchanged 1 1");
+  EXPECT_EQ(enrol("deepseek-v4-flash"), "1 exists 1 1");
+  EXPECT_EQ(enrol("minimax-m2.7 --node-host 10.0.0.2"), "1 exists 1 1");
+  EXPECT_EQ(enrol("deepseek-v4-flash --node-id again --replace"), "0 replaced 1 2");
+  EXPECT_EQ(enrol("minimax-m2.7 --node-id two --node-host 10.0.0.2"), "0 added 2 3");
+  EXPECT_THAT(run("strata fit deepseek-v4-flash --gpu h100 --register " + url()).out,
+              HasSubstr("grant-ml-ops-permissions"));
+}
+
+TEST_F(Admin, ARefusalGivesItsReason) {
+  EXPECT_EQ(enrol("glm-5.3-flash"), "1 refused 0 1");
+  EXPECT_THAT(last().out, HasSubstr("not valid governance models"));
+  const CannedServer other(http_reply(200, "<html>"));
+  const Outcome outcome = run("strata fit minimax-m2.7 --gpu h100 --register " + other.url());
+  EXPECT_EQ(outcome.status, 3);
+  EXPECT_EQ(other.requests().size(), 1);
+}
+
+TEST_F(Admin, AfterATimeOutItLooksWhetherTheNodeArrived) {
+  EXPECT_EQ(enrol("minimax-m2.7 --node-id lost --timeout 1"), "3 unknown 0 1");
+  const std::string first = enrol("minimax-m2.7 --node-id slow --timeout 1");
+  EXPECT_THAT(first, testing::AnyOf("0 added 1 2", "3 unknown 1 2"));  // The latter under load.
+  EXPECT_EQ(enrol("minimax-m2.7 --node-id slow"), "0 unchanged 1 2");
+}
+
+}  // namespace
+}  // namespace strata
