@@ -14,7 +14,7 @@ rules:
     severity: warn
     meaning: Its `model_type` has no formula here. If it has only the fields of a usual transformer, it is sized as one. Otherwise only its weights are counted, and there is no verdict.
     causes: A new or rare kind of model, or one with linear, sparse or state-space layers.
-    action: Take the figures as a guide only, and load the model on rented cards before you buy.
+    action: Load the model on rented cards before you buy any.
   - id: ml.gonka.untried
     title: Gonka publishes no layout for this card
     role: condition
@@ -71,6 +71,13 @@ rules:
     meaning: An ML node needs 320 GB by its cards' nominal sizes. Cards may be mixed. Those that are lost or divided by MIG do not count.
     causes: Too few cards. Gonka's own layouts for two H200 and one B300 have less.
     action: Add cards.
+  - id: node.gonka.no-model
+    title: The GPUs can serve none of Gonka's models
+    role: condition
+    severity: fail
+    meaning: Their memory is enough or was waived, but no layout of a model suits them. It warns if some of the cards would do alone.
+    causes: Three cards, which cannot share a model's heads, or a small card among large ones.
+    action: Add cards of the same kind, or give the ML node's container only the larger ones.
   - id: node.gonka.avx
     title: The CPU lacks AVX
     role: condition

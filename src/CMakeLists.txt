@@ -11,7 +11,7 @@ strata_embed(strata_report ${CMAKE_CURRENT_SOURCE_DIR}/report/page.css page_css)
 
 strata_folder(catalog USES model)
 foreach(table rules pace health jobs collectives placement census fabric bench_gpu bench_io
-              serving xid cards profiles)
+              serving protection xid cards profiles)
   strata_embed(strata_catalog ${PROJECT_SOURCE_DIR}/data/${table}.yaml ${table}_yaml)
 endforeach()
 
@@ -53,6 +53,7 @@ strata_folder(scaling USES submit)
 strata_folder(inquest USES top)
 strata_folder(census USES monitor)
 strata_embed(strata_census ${PROJECT_SOURCE_DIR}/data/reasons.yaml reasons_yaml)
+strata_folder(protect USES catalog remote)
 strata_folder(deploy USES catalog system)
 foreach(form agent.service scheduler.service kubernetes.yaml recording_rules.yaml alerts.yaml dashboards.yaml)
   string(REPLACE "." "_" name ${form})
@@ -60,7 +61,7 @@ foreach(form agent.service scheduler.service kubernetes.yaml recording_rules.yam
 endforeach()
 strata_embed(strata_deploy ${PROJECT_SOURCE_DIR}/integrations/pbs/strata_hook.py pbs_hook)
 target_compile_definitions(strata_deploy PRIVATE STRATA_VERSION="${PROJECT_VERSION}")
-strata_folder(cli USES census deploy accept record inquest scaling LINKS CLI11::CLI11)
+strata_folder(cli USES census protect deploy accept record inquest scaling LINKS CLI11::CLI11)
 target_compile_definitions(strata_remote PUBLIC STRATA_VERSION="${PROJECT_VERSION}")
 
 add_library(strata_main OBJECT cli/main.cpp)

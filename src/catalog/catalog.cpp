@@ -23,6 +23,7 @@ std::string_view fabric_yaml();
 std::string_view bench_gpu_yaml();
 std::string_view bench_io_yaml();
 std::string_view serving_yaml();
+std::string_view protection_yaml();
 std::string_view xid_yaml();
 std::string_view cards_yaml();
 std::string_view profiles_yaml();
@@ -77,17 +78,19 @@ bool Rule::can_explain(const Finding& effect) const {
 Result<Catalog> Catalog::built_in() {
   Catalog catalog;
   Result<void> loaded;
-  for (const auto& [path, yaml] : {std::pair("data/rules.yaml", embedded::rules_yaml()),
-                                   std::pair("data/health.yaml", embedded::health_yaml()),
-                                   std::pair("data/jobs.yaml", embedded::jobs_yaml()),
-                                   std::pair("data/collectives.yaml", embedded::collectives_yaml()),
-                                   std::pair("data/pace.yaml", embedded::pace_yaml()),
-                                   std::pair("data/placement.yaml", embedded::placement_yaml()),
-                                   std::pair("data/census.yaml", embedded::census_yaml()),
-                                   std::pair("data/fabric.yaml", embedded::fabric_yaml()),
-                                   std::pair("data/bench_gpu.yaml", embedded::bench_gpu_yaml()),
-                                   std::pair("data/bench_io.yaml", embedded::bench_io_yaml()),
-                                   std::pair("data/serving.yaml", embedded::serving_yaml())}) {
+  for (const auto& [path, yaml] :
+       {std::pair("data/rules.yaml", embedded::rules_yaml()),
+        std::pair("data/health.yaml", embedded::health_yaml()),
+        std::pair("data/jobs.yaml", embedded::jobs_yaml()),
+        std::pair("data/collectives.yaml", embedded::collectives_yaml()),
+        std::pair("data/pace.yaml", embedded::pace_yaml()),
+        std::pair("data/placement.yaml", embedded::placement_yaml()),
+        std::pair("data/census.yaml", embedded::census_yaml()),
+        std::pair("data/fabric.yaml", embedded::fabric_yaml()),
+        std::pair("data/bench_gpu.yaml", embedded::bench_gpu_yaml()),
+        std::pair("data/bench_io.yaml", embedded::bench_io_yaml()),
+        std::pair("data/serving.yaml", embedded::serving_yaml()),
+        std::pair("data/protection.yaml", embedded::protection_yaml())}) {
     if (loaded) loaded = naming(path, catalog.add_rules(yaml));
   }
   if (loaded) loaded = catalog.extend("data/xid.yaml", embedded::xid_yaml());

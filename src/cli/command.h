@@ -58,6 +58,8 @@ Command queue_command();
 Command usage_command();
 Command agent_command();
 Command record_command();
+Command dataset_seal_command();
+Command dataset_verify_command();
 std::vector<Command> deploy_commands();
 
 // Parses the arguments and runs the command that they name. Returns the exit status.

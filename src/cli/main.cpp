@@ -10,6 +10,7 @@
 #include "gauge/storage_node.h"
 #include "inquest/witness.h"
 #include "layers/node/signals/sources.h"
+#include "protect/dataset.h"
 #include "top/watcher.h"
 
 int main(int argc, char** argv) {
@@ -22,6 +23,7 @@ int main(int argc, char** argv) {
     if (argc >= 2 && argv[1] == kWatchNode) return run_watcher({argv + 2, argv + argc});
     if (argc >= 2 && argv[1] == kWitness) return run_witness({argv + 2, argv + argc});
     if (argc >= 2 && argv[1] == kAskFabric) return run_fabric_asker({argv + 2, argv + argc});
+    if (argc >= 2 && argv[1] == kHashPart) return run_hash_part({argv + 2, argv + argc});
     std::vector<Command> commands(
         {inventory_command(),     check_command(),     capture_command(),
          job_write_command(),     job_lint_command(),  job_submit_command(),
@@ -31,7 +33,8 @@ int main(int argc, char** argv) {
          top_command(),           record_command(),    agent_command(),
          queue_command(),         usage_command(),     diagnose_command(),
          read_command(),          explain_command()});
-    commands.insert(commands.end(), {accept_command(), fit_command()});
+    commands.insert(commands.end(), {accept_command(), fit_command(), dataset_seal_command(),
+                                     dataset_verify_command()});
     for (Command& one : deploy_commands()) commands.push_back(std::move(one));
     if (argc >= 2 && argv[1] == kAgentUsage) return run_agent_usage({argv + 2, argv + argc});
     return run_command_line(commands, argc, argv);

@@ -81,3 +81,21 @@ def test_a_node_that_runs_a_job_has_no_verdict(bed):
     bed.shell("ctl", f"scancel {job}")
     wait_until(lambda: not bed.shell("ctl", "squeue -h"), "the queue to empty")
     assert [node["verdict"] for node in report["result"]["nodes"]] == ["pass", "unknown"]
+
+
+def test_two_nodes_share_the_sealing_of_a_data_set(bed):
+    data = bed.folder / "data"
+    data.mkdir()
+    for number in range(300):
+        (data / f"{number}.txt").write_text(str(number))
+
+    def dataset(words):
+        return json.loads(bed.shell("ctl", f"{STRATA} dataset {words} --json || true"))["result"]
+
+    nodes = f"--via srun -w 'n[1-2]' --binary {os.environ['STRATA_PORTABLE']}"
+    shared = dataset(f"seal {data} {nodes}")
+    assert sum(node["files"] for node in shared["nodes"]) == 300
+    assert shared["root"] == dataset(f"seal {data} --force")["root"]
+    (data / "7.txt").write_text("8")
+    assert dataset(f"verify {data} {nodes} --journal {bed.folder}/journal")["changed"] == ["7.txt"]
+    assert len(list(data.iterdir())) == 301 and not (bed.folder / "journal").exists()
