@@ -11,6 +11,7 @@
 #                layer does. `layer_types` wins over it.
 #   shared_gate  The shared expert has a gate.
 #   expert_bias  Experts and their router have biases, and each head has an attention sink.
+#   defaults     Of fields that published files leave out.
 version: 1
 architectures:
   llama: {}
@@ -21,14 +22,16 @@ architectures:
   olmo2: {qk_norm: all}
   qwen2: {biases: qkv}
   qwen2_moe: {biases: qkv, shared_gate: true}
-  qwen3: {qk_norm: head}
+  qwen3: {qk_norm: head, defaults: {head_dim: 128}}
   qwen3_moe: {qk_norm: head}
-  gemma: {tied: true}
-  gemma2: {tied: true, norms: 4, window: 2}
-  gemma3_text: {tied: true, norms: 4, qk_norm: head, window: 6}
+  gemma: {tied: true, defaults: {head_dim: 256}}
+  gemma2: {tied: true, norms: 4, window: 2, defaults: {head_dim: 256, sliding_window: 4096}}
+  gemma3_text: {tied: true, norms: 4, qk_norm: head, window: 6,
+                defaults: {head_dim: 256, num_attention_heads: 8, num_key_value_heads: 4,
+                           vocab_size: 262208, sliding_window: 4096}}
   glm4_moe: {biases: flagged-qkv, qk_norm: head}
-  gpt_oss: {window: 2, expert_bias: true}
-  minimax_m2: {qk_norm: all}
+  gpt_oss: {window: 2, expert_bias: true, defaults: {head_dim: 64}}
+  minimax_m2: {qk_norm: all, defaults: {head_dim: 128}}
   deepseek_v2: {}
   deepseek_v3: {}
   kimi_k2: {}

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/number.h"
+#include "base/text.h"
 #include "model/labels.h"
 #include "monitor/availability.h"
 
@@ -24,7 +25,7 @@ std::string percent(const Value& endpoint) {
   return share ? fmt::format("{}%", std::floor(*share * 1e5) / 1e3) : "unknown";
 }
 
-void add_rows(const Value& endpoint, Table& table) {
+void add_rows(const Value& endpoint, const std::string& where, Table& table) {
   for (const char* list : {"outages", "unwatched"}) {
     for (const Value& spell : endpoint[list].items()) {
       const std::size_t rank = outage_rank(spell["cause"].text());
@@ -34,8 +35,7 @@ void add_rows(const Value& endpoint, Table& table) {
               ? OutageCause{.words = "Not watched, so not counted: the node or its agent was off"}
               : OutageCause{.words = spell["cause"].text()};
       const bool* goes_on = std::get_if<bool>(&spell["ongoing"].content());
-      table.rows.push_back({local_minute(number_in(spell, "since")),
-                            std::string(endpoint["node"].text()),
+      table.rows.push_back({local_minute(number_in(spell, "since")), where,
                             format_duration(number_in(spell, "seconds")) +
                                 (goes_on != nullptr && *goes_on ? " so far" : ""),
                             std::string(cause.layer), std::string(cause.words)});
@@ -101,7 +101,13 @@ void describe_endpoints(const Value::Array& endpoints, Report& report) {
                            percent(one), std::to_string(one["outages"].items().size()),
                            format_duration(number_in(one, "down_seconds")),
                            format_duration(number_in(one, "watched_seconds"))});
-    add_rows(one, outages);
+    const std::string node(one["node"].text());
+    const bool has_several = std::ranges::count(endpoints, node, [](const Value& any) {
+                               return any["node"].text();
+                             }) > 1;
+    add_rows(one,
+             has_several ? fmt::format("{} {}", node, after(one["endpoint"].text(), "//")) : node,
+             outages);
   }
   std::ranges::stable_sort(outages.rows, {}, [](const auto& row) { return row.front(); });
   const Value& worst = *std::ranges::min_element(

@@ -52,7 +52,9 @@ Result<void> check_usage(const Arguments& given) {
   if (!given.hardware.is_given() && given.cards.size() != 1)
     return failure("a node's configuration is for its cards: give --here, --from or one --gpu");
   if (given.work.is_altered())
-    return failure("Gonka sets a model's precision and context, so leave those options out");
+    return failure(
+        "a node's configuration has Gonka's own settings, so it takes no --precision, --kv-cache, "
+        "--context-length, --concurrency, --memory-share or --train");
   return {};
 }
 

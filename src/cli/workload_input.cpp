@@ -101,7 +101,7 @@ Result<WorkAsked> WorkloadInput::work() const {
                  .recomputes = recomputes_};
   if (!precision_.empty() && !work.precision)
     return failure(fmt::format("--precision takes bf16, fp8 or 4bit, not \"{}\"", precision_));
-  if (!kv_cache_.empty() && !(work.kv_cache && work.kv_cache->bytes >= 1))
+  if (!kv_cache_.empty() && work.kv_cache.value_or(kFourBits).bytes < 1)
     return failure(fmt::format("--kv-cache takes bf16 or fp8, not \"{}\"", kv_cache_));
   if (!memory_share_.empty() && !(work.memory_share > 0 && work.memory_share <= 1))
     return failure(fmt::format("--memory-share takes a share up to 1, not \"{}\"", memory_share_));

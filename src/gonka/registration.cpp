@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/json.h"
+#include "base/query_string.h"
 #include "base/text.h"
 #include "catalog/findings.h"
 #include "system/http_client.h"
@@ -111,7 +112,11 @@ class Registrar {
 
   void send(const std::string& outcome) {
     if (how_.is_dry) return succeed("dry-run", "would be " + outcome);
-    const auto response = client_.post_json(kNodes, to_json_line(entry_));
+    const auto response =
+        outcome == "added"
+            ? client_.send_json("POST", kNodes, to_json_line(entry_))
+            : client_.send_json("PUT", fmt::format("{}/{}", kNodes, percent_encoded(id())),
+                                to_json_line(entry_));
     if (response && response->status / 100 == 2) return succeed(outcome, "was " + outcome);
     // After a time-out, its own or a proxy's, the API may have taken it all the same.
     if (response && response->status < 502)

@@ -103,9 +103,17 @@ class GonkaCheck {
       pass(cards());
     } else if (gpus_.empty() && sees_all_gpus()) {
       miss("node.gonka.gpu-unsupported", "There is no NVIDIA GPU, and Gonka runs only on CUDA", "");
+    } else if (const Card card = gpus_.empty() ? Card() : card_of(checkup_.catalog, gpus_[0]);
+               is_listed(card)) {
+      pass(card.name + ", but none is whole");
     } else {
       unknown("no whole GPU answers");
     }
+  }
+
+  bool serves_any(const GpuPool& pool) const {
+    return std::ranges::any_of(
+        models_, [&](const SizedModel& model) { return replica_of(model, pool).has_value(); });
   }
 
   std::string cheapest_addition(double lacking) const {
@@ -118,13 +126,7 @@ class GonkaCheck {
     const Card& card = pools_.front().card;
     const int has = pools_.back().count.value_or(0);
     int count = has + static_cast<int>(std::ceil(lacking / static_cast<double>(card.memory_gb)));
-    while (count < 2 * kGpusInNode &&
-           std::ranges::none_of(
-               models_,
-               [&](const SizedModel& model) {
-                 return replica_of(model, {pools_.back().card, count}).has_value();
-               }))
-      ++count;
+    while (count < 2 * kGpusInNode && !serves_any({pools_.back().card, count})) ++count;
     return "add " + name_of(card, count - has);
   }
 
@@ -134,6 +136,11 @@ class GonkaCheck {
       total +=
           pool.is_mixed ? 0 : static_cast<double>(pool.card.memory_gb * pool.count.value_or(0));
     const std::vector<std::string> published = list_offers();
+    if (!pools_.empty() && !serves_any(pools_.back()) && sees_all_gpus()) {
+      standing_.change_for_a_model = cheapest_addition(0);
+      standing_.some_cards_would_do =
+          std::ranges::any_of(pools_, [&](const GpuPool& pool) { return serves_any(pool); });
+    }
     if (total >= least("vram_gb")) return pass(fmt::format("{} GB", total));
     if (!sees_all_gpus()) return unknown("not every GPU and its size can be seen");
     const std::string change = cheapest_addition(least("vram_gb") - total);
@@ -145,7 +152,8 @@ class GonkaCheck {
     Finding& finding =
         miss("node.gonka.vram",
              fmt::format("{} GB of GPU memory{} is below Gonka's {} GB", total,
-                         pools_.empty() ? "" : " (" + cards() + ")", least("vram_gb")),
+                         pools_.empty() ? " outside MIG and lost GPUs" : " (" + cards() + ")",
+                         least("vram_gb")),
              change);
     finding.action = capitalized(change) + ".";
     if (published.empty()) return;
@@ -189,8 +197,9 @@ class GonkaCheck {
     if (cuda.empty()) return unknown("no NVIDIA driver answers");
     if (version_numbers(cuda) >= version_numbers(wanted)) return pass("CUDA " + cuda);
     miss("ml.gonka.driver",
-         fmt::format("The driver has CUDA {}, and Gonka's container is built for {} or newer", cuda,
-                     wanted),
+         fmt::format("The driver {} has CUDA {}, and Gonka's container is built for {} or newer",
+                     checkup_.node.gpus.front().driver_version,
+                     cuda == "12" ? "12.5 at most" : cuda, wanted),
          "install driver 580 or newer", !is_major_behind(cuda, wanted));
   }
 

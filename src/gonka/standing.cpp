@@ -20,7 +20,8 @@ std::string names_with(const GonkaStanding& standing, Verdict verdict) {
 std::string smallest_change(const GonkaStanding& standing) {
   std::vector<std::string> changes;
   for (const auto& one : standing.requirements) {
-    if (one.verdict == Verdict::fail && !one.change.empty()) changes.push_back(one.change);
+    if ((one.verdict == Verdict::fail || one.rule == "node.gonka.no-model") && !one.change.empty())
+      changes.push_back(one.change);
   }
   return capitalized(join(changes, "; "));
 }
@@ -66,13 +67,23 @@ void describe_node(const GonkaStanding& standing, Report& report) {
 
 }  // namespace
 
-void note_waivers(GonkaStanding& standing, const Checkup& checkup) {
+Finding* settle_gonka(GonkaStanding& standing, Checkup& checkup) {
   for (auto& one : standing.requirements) {
     const auto finding = std::ranges::find(checkup.findings, one.rule, &Finding::rule);
     if (finding == checkup.findings.end() || finding->severity != Severity::info) continue;
     one.verdict = Verdict::pass;
     one.found += " (waived)";
   }
+  auto& vram = standing.requirements.at(1);
+  if (vram.verdict != Verdict::pass || standing.change_for_a_model.empty()) return nullptr;
+  Finding& finding =
+      checkup.add("node.gonka.no-model", "These GPUs together can serve none of Gonka's models");
+  if (standing.some_cards_would_do) finding.severity = Severity::warn;
+  vram.verdict = standing.some_cards_would_do ? Verdict::warn : Verdict::fail;
+  vram.found += ", but no model's layout suits them";
+  vram.change = standing.change_for_a_model;
+  vram.rule = finding.rule;
+  return &finding;
 }
 
 void describe_gonka(const std::vector<GonkaStanding>& nodes, Report& report) {

@@ -28,6 +28,12 @@ struct Argument {
 };
 using Arguments = std::map<std::string, Argument>;
 
+std::string long_form_of(std::string_view flag) {
+  if (flag == "-tp") return "--tensor-parallel-size";
+  if (flag == "-pp") return "--pipeline-parallel-size";
+  return flag == "-dp" ? "--data-parallel-size" : replace_all(flag, "_", "-");
+}
+
 class ConfigLint {
  public:
   ConfigLint(const LintOptions& options, Mistakes& mistakes)
@@ -97,6 +103,10 @@ class ConfigLint {
           .advise("For an ML node on the same machine, write \"inference\".");
     if (host.text() == "inference" && node["inference_port"].integer() == 5050)
       add(kField, node["inference_port"], "Inside Docker's network the port is 5000, not 5050");
+    if (is_digit(host.text().empty() ? ' ' : host.text()[0]) &&
+        node["inference_port"].integer() == 5000)
+      add(kField, node["inference_port"], "Outside Docker's network the port is usually 5050")
+          .warn_if(true);
     if (!node["id"].text().empty() && !ids_.emplace(node["id"].text()).second)
       add(kField, node["id"], "Another node has this id");
     if (!host.text().empty() && !addresses_.emplace(host.text(), node["poc_port"].integer()).second)
@@ -171,9 +181,7 @@ class ConfigLint {
       const std::string_view rest = word.substr(flag.size());
       if (rest.starts_with(' '))
         add(kArgument, item, "A flag and its value must be two texts, or vLLM takes them for one");
-      std::string name = replace_all(flag, "_", "-");
-      if (name == "-tp" || name == "-pp")
-        name = name == "-tp" ? "--tensor-parallel-size" : "--pipeline-parallel-size";
+      const std::string name = long_form_of(flag);
       all[name] = {std::string(trim(rest.substr(rest.empty() ? 0 : 1))), &item};
       open = rest.empty() ? &all[name] : nullptr;
     }
@@ -188,6 +196,40 @@ class ConfigLint {
     if (count >= 1 && count <= 1024) return count;
     add(kArgument, *found->second.place, flag + " takes a whole number from 1 to 1024");
     return std::nullopt;
+  }
+
+  // vLLM has hundreds of flags, so only these and their near misses are judged.
+  void check_values(const Arguments& given) {
+    const std::vector<std::string_view> known = {"--tensor-parallel-size",
+                                                 "--pipeline-parallel-size",
+                                                 "--data-parallel-size",
+                                                 "--gpu-memory-utilization",
+                                                 "--max-model-len",
+                                                 "--max-num-seqs",
+                                                 "--max-num-batched-tokens",
+                                                 "--kv-cache-dtype",
+                                                 "--block-size",
+                                                 "--tool-call-parser",
+                                                 "--reasoning-parser",
+                                                 "--trust-remote-code",
+                                                 "--enable-auto-tool-choice",
+                                                 "--revision"};
+    for (const auto& [flag, argument] : given) {
+      const std::string& value = argument.value;
+      if (std::ranges::count(known, flag) == 0) {
+        // It takes the start of a flag for the whole.
+        if (const auto meant = surely_meant(flag, known);
+            !meant.empty() && !meant.starts_with(flag))
+          add(kArgument, *argument.place, fmt::format("{} is a slip for {}", flag, meant));
+      } else if (flag == "--kv-cache-dtype") {
+        if (!starts_with_any(value, {"auto", "fp8", "bfloat16", "float16", "nvfp4", "int8"}))
+          add(kArgument, *argument.place, flag + " takes a type such as fp8");
+      } else if (starts_with_any(flag, {"--max-", "--block-"}) &&
+                 !(flag == "--max-model-len" && is_one_of(value, {"-1", "auto"}))) {
+        if (std::string_view rest = value; !(consume_number(rest) > 0) || rest.size() > 1)
+          add(kArgument, *argument.place, flag + " takes a number from 1");
+      }
+    }
   }
 
   void compare_arguments(const SizedModel& model, const Arguments& given) {
@@ -224,6 +266,7 @@ class ConfigLint {
           .advise("Write that name.")
           .fix(named, fmt::format("\"{}\"", model->repository));
     }
+    check_values(arguments);
     if (model != nullptr) compare_arguments(*model, arguments);
     std::optional<double> share;
     if (const auto found = arguments.find("--gpu-memory-utilization"); found != arguments.end()) {
@@ -235,9 +278,10 @@ class ConfigLint {
     }
     const auto tensor = count_in(arguments, "--tensor-parallel-size");
     const auto pipeline = count_in(arguments, "--pipeline-parallel-size");
-    if (!tensor || !pipeline) return;
+    const auto data = count_in(arguments, "--data-parallel-size");
+    if (!tensor || !pipeline || !data) return;
     const auto place = arguments.find("--tensor-parallel-size");
-    check_layout(model, {*tensor, *pipeline}, share, gpus,
+    check_layout(model, {*tensor, *pipeline, *data}, share, gpus,
                  place == arguments.end()
                      ? named
                      : span_at(place->second.place->line, place->second.place->column));
@@ -267,12 +311,13 @@ class ConfigLint {
       mistakes_.add(kHardware, place,
                     fmt::format("A replica takes {} GPUs, and the node has {}", split.gpus(),
                                 name_of(pool.card, count)));
-    } else if (const auto tried = demand ? try_split(*demand, pool, split) : Fitting();
+    } else if (const auto tried =
+                   demand ? try_split(*demand, pool, {split.tensor, split.pipeline}) : Fitting();
                tried.fits == false) {
       mistakes_.add(
           kHardware, place,
           fmt::format("{} does not fit on {}: each GPU needs {}, and may use {}", model->name,
-                      name_of(pool.card, split.gpus()), decimal_size(tried.needed_bytes),
+                      name_of(pool.card, tried.split.gpus()), decimal_size(tried.needed_bytes),
                       decimal_size(tried.usable_bytes)));
     } else if (count % split.gpus() != 0) {
       mistakes_
@@ -296,6 +341,9 @@ class ConfigLint {
 }  // namespace
 
 bool is_node_config(std::string_view path, std::string_view text) {
+  if (contains(text, "\"inference_port\"") && contains(text, "\"poc_port\"") &&
+      starts_with_any(text, {"```", "//", "/*"}))
+    return true;
   const std::size_t start = text.find_first_not_of(" \t\n");
   return start != std::string_view::npos && (text[start] == '[' || text[start] == '{') &&
          !contains(text, "apiVersion") &&

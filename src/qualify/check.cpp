@@ -183,7 +183,8 @@ CheckOutcome check(const Survey& survey, const Expectations& expected) {
         expected.profile && expected.profile->gonka && checkup.node.unreachable.empty();
     if (is_for_gonka) standings.push_back(check_gonka(checkup));
     for (Finding& finding : checkup.findings) expected.config.waive(finding, expected.today);
-    if (is_for_gonka) note_waivers(standings.back(), checkup);
+    if (Finding* late = is_for_gonka ? settle_gonka(standings.back(), checkup) : nullptr)
+      expected.config.waive(*late, expected.today);
     join_devices(checkup.findings);
     const auto& findings = checkup.findings;
     const bool faulty = !findings.empty() && findings.front().severity != Severity::info;

@@ -57,6 +57,23 @@ Price break_even(const CardCost& cost, const Price& other_month) {
                     month(cost.purchase->high, other_month->low - cost.running_month->high)};
 }
 
+void read_terms(Fields& fields, PriceList& prices) {
+  if (const std::string currency = upper(fields.optional_text("currency"));
+      !currency.empty() && currency != prices.currency)
+    prices = {.currency = currency, .lifetime_months = prices.lifetime_months};
+  if (prices.currency.size() != 3 || !std::ranges::all_of(prices.currency, is_upper))
+    fields.refuse("currency", "\"currency\" must be a code such as USD or EUR");
+  const std::string date = fields.optional_text("date");
+  prices.date = prices.date.empty()
+                    ? date
+                    : fmt::format("{} (yours) and {} (built in)",
+                                  date.empty() ? "no stated date" : date, prices.date);
+  if (const auto months = fields.count("lifetime_months"))
+    prices.lifetime_months = static_cast<double>(*months);
+  if (prices.lifetime_months < 1)
+    fields.refuse("lifetime_months", "\"lifetime_months\" must be 1 or more");
+}
+
 Result<PriceList> read_prices(const Value& document, const Catalog& catalog, PriceList prices) {
   Fields fields(document,
                 {"version", "date", "currency", "lifetime_months", "kwh", "server", "hosting_month",
@@ -74,18 +91,7 @@ Result<PriceList> read_prices(const Value& document, const Catalog& catalog, Pri
                                 typed));
     return price;
   };
-  if (const std::string currency = upper(fields.optional_text("currency"));
-      !currency.empty() && currency != prices.currency)
-    prices = {.currency = currency, .lifetime_months = prices.lifetime_months};
-  const std::string date = fields.optional_text("date");
-  prices.date = prices.date.empty()
-                    ? date
-                    : fmt::format("{} (yours) and {} (built in)",
-                                  date.empty() ? "no stated date" : date, prices.date);
-  if (const auto months = fields.count("lifetime_months"))
-    prices.lifetime_months = static_cast<double>(*months);
-  if (prices.lifetime_months < 1)
-    fields.refuse("lifetime_months", "\"lifetime_months\" must be 1 or more");
+  read_terms(fields, prices);
   for (const auto& [key, price] : {std::pair{"kwh", &prices.kwh},
                                    {"server", &prices.server},
                                    {"hosting_month", &prices.hosting_month},

@@ -99,14 +99,28 @@ class FitWriter {
             ? fmt::format(": each GPU needs {} and has {}", decimal_size(first.needed_bytes),
                           decimal_size(first.usable_bytes))
             : fmt::format(": it takes {}{}", enough.fits ? "" : "at least ", cards_of(enough));
+    report_.headline += hint_of_checkpointing(first);
     add_finding("ml.fit.too-small", report_.headline);
     if (demand_.is_training()) {
       report_.findings.back().action =
-          "Take more or larger cards, --strategy fsdp, --checkpointing, or a shorter "
-          "--context-length.";
+          fmt::format("Take more or larger cards{}{}, or a shorter --context-length.",
+                      is_one_of(demand_.strategy, {"fsdp", "zero3"}) ? "" : ", --strategy fsdp",
+                      demand_.recomputes ? "" : ", --checkpointing");
     } else if (first.by_statement) {
       report_.findings.back().action = "Take more or larger cards.";
     }
+  }
+
+  // Activations are not shared out, so they can drive the count far up.
+  std::string hint_of_checkpointing(const Fitting& first) const {
+    if (!demand_.is_training() || demand_.recomputes) return "";
+    ModelDemand lighter = demand_;
+    lighter.recomputes = true;
+    const Fitting fewer = fit_on(lighter, {first.pool.card});
+    const Fitting usual = fit_on(demand_, {first.pool.card});
+    if (fewer.fits != true || (usual.fits == true && fewer.split.gpus() >= usual.split.gpus()))
+      return "";
+    return fmt::format("; with --checkpointing it takes only {}", fewer.split.gpus());
   }
 
   void judge(const Fitting& first) {
@@ -115,11 +129,14 @@ class FitWriter {
     for (Finding& finding : report_.findings) finding.evidence = {{model_.source, 0, ""}};
     report_.verdict = first.fits ? verdict_of(report_.findings) : Verdict::unknown;
     if (first.fits == true) {
-      report_.headline = fmt::format(
-          "{} {} on {}{}, with {} to spare on each", model_.name,
-          model_.doubt.empty() ? "fits" : "would fit, as a usual transformer,", cards_of(first),
-          first.pool.count > first.split.gpus() ? fmt::format(" of the {}", *first.pool.count) : "",
-          decimal_size(first.headroom_bytes()));
+      report_.headline =
+          fmt::format(
+              "{} {} on {}{}, with {} to spare on each", model_.name,
+              model_.doubt.empty() ? "fits" : "would fit, as a usual transformer,", cards_of(first),
+              first.pool.count > first.split.gpus() ? fmt::format(" of the {}", *first.pool.count)
+                                                    : "",
+              decimal_size(first.headroom_bytes())) +
+          hint_of_checkpointing(first);
     } else if (!first.fits) {
       report_.headline = is_sized()
                              ? fmt::format("{} takes at least {}; what it needs besides is unknown",
@@ -127,9 +144,10 @@ class FitWriter {
                              : model_.name + " cannot be sized";
       report_.skipped.push_back(
           {demand_.is_training() ? "its activations" : "its KV cache",
-           model_.vram ? "there is no formula for its attention, and its stated size is for one "
-                         "request, as the catalogue has it"
-                       : "there is no formula for it; give its folder of weights, or --vram"});
+           model_.vram  ? "there is no formula for its attention, and its stated size is for one "
+                          "request, as the catalogue has it"
+           : is_sized() ? "there is no formula for it; give what its makers state as --vram"
+                        : "there is no formula for it; its folder of weights gives a least count"});
     }
   }
 
@@ -179,7 +197,8 @@ class FitWriter {
             has_count(one) ? layout_of(one.split) : "",
             one.fits ? decimal_size(one.headroom_bytes()) : "",
             card.fp8 ? (*card.fp8 ? "yes" : "no") : "unknown",
-            std::string(nvlink_of(card)),
+            card.nvlinks > 0 && one.split.gpus() > kGpusInNode ? "in each server"
+                                                               : std::string(nvlink_of(card)),
             rate ? fmt::format("{:.0f}", *rate) : "",
             start ? format_duration(std::ceil(*start)) : ""};
   }
@@ -203,8 +222,10 @@ class FitWriter {
       add("Needed", one.needed_bytes,
           fmt::format("{} / {}", decimal_size(demand_.vram->bytes), one.split.gpus()));
       add("Usable", one.usable_bytes,
-          demand_.vram->is_binary ? format_bytes(reported) + ", as the driver reports"
-                                  : "the card's nominal size");
+          (demand_.vram->is_binary ? format_bytes(reported) + ", as the driver reports"
+                                   : "the card's nominal size") +
+              std::string(demand_.memory_share < 0.85 ? ", less what --memory-share withholds"
+                                                      : ""));
     } else {
       for (const MemoryPart& part : one.parts)
         add(part.name == "kv_cache" ? "KV cache" : capitalized(std::string(part.name)), part.bytes,
@@ -215,13 +236,16 @@ class FitWriter {
                       decimal_size(reported)));
     }
     add("Headroom", one.headroom_bytes(), "");
+    if (const int gpus = one.split.gpus(); gpus > kGpusInNode)
+      table.rows.push_back({"Servers", std::to_string((gpus + kGpusInNode - 1) / kGpusInNode),
+                            "of eight GPUs, which need a fast network between them"});
     for (const bool under_load : {false, true}) {
       const auto rate = tokens_per_second(one, under_load);
       if (!rate) continue;
       table.rows.push_back(
-          {"Most tokens/s", fmt::format("{:.0f}", *rate),
+          {under_load ? "Under load" : "Most tokens/s", fmt::format("{:.0f}", *rate),
            under_load
-               ? "of all requests together, with their contexts full"
+               ? "tokens/s at most, of all requests, once their contexts are full"
                : fmt::format("of one short request: {} GB/s / {} read for each token",
                              card.memory_gigabytes,
                              decimal_size(*demand_.bytes_per_step(one.split.tensor, 1, 0)))});

@@ -8,6 +8,7 @@ namespace {
 constexpr int kMostStages = 32;
 constexpr int kMostTrainers = 4096;
 constexpr double kMebibyte = 1 << 20U;
+constexpr double kStatedShare = 0.85;  // The least with which Gonka runs a model of a stated size.
 
 std::vector<Split> training_splits(const GpuPool& pool) {
   std::vector<Split> splits;
@@ -66,10 +67,11 @@ Fitting try_split(const ModelDemand& demand, const GpuPool& pool, Split split) {
 
   // Cards are sold by a nominal size, and sizes in GB are stated in the same terms.
   const double size =
-      demand.vram->is_binary ? reported : static_cast<double>(pool.card.memory_gb) * 1e9;
+      (demand.vram->is_binary ? reported : static_cast<double>(pool.card.memory_gb) * 1e9) *
+      std::min(1.0, demand.memory_share / kStatedShare);
   const double share = demand.vram->bytes / split.gpus();
   const bool is_waived = is_known_to_run(demand, pool.card, split.gpus());
-  if (demand.is_whole() && (share <= size || is_waived)) return fitting;
+  if ((demand.is_whole() || !has_room) && (share <= size || is_waived)) return fitting;
   fitting.by_statement = true;
   fitting.needed_bytes = is_waived ? std::min(share, size) : share;
   fitting.usable_bytes = size;

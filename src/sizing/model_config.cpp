@@ -16,6 +16,7 @@ constexpr double kMostWidth = 1 << 20U;
 constexpr double kMostCount = 1 << 13U;
 constexpr double kMostExperts = 1 << 16U;
 constexpr double kMostTokens = 1 << 30U;
+constexpr std::string_view kMissing = "is missing";
 
 std::string shown(const Value& value) { return clip(before(to_json_line(value), "\n"), 40); }
 
@@ -69,7 +70,7 @@ class ShapeReader {
   }
 
   double needed(std::string_view key, double most, double least = 1) {
-    if (!has(key)) refuse(key, "is missing");
+    if (!has(key)) refuse(key, kMissing);
     return given(key, most, least).value_or(1);
   }
 
@@ -189,12 +190,20 @@ std::string sign_of_another_kind(const Value& config, bool is_known) {
     if (contains_any(key, {"linear_", "mamba", "ssm_", "state_size", "conv_", "index_", "attn_type",
                            "hybrid", "compress_", "encoder_", "attention_chunk", "kv_shared"}))
       return fmt::format("it has \"{}\"", clip(key, 40));
-  }
-  for (const char* key :
-       {"hidden_size", "num_hidden_layers", "num_attention_heads", "vocab_size"}) {
-    if (config[key].is_null()) return fmt::format("it has no \"{}\"", key);
+    // Experts that are counted under another name would be missed.
+    if (contains(key, "expert") && key.ends_with("experts") && value.number() > 1 &&
+        !is_one_of(key,
+                   {"num_experts", "num_local_experts", "n_routed_experts", "n_shared_experts"}))
+      return fmt::format("it has \"{}\"", clip(key, 40));
   }
   return "";
+}
+
+Value with_defaults(Value config, const Value& defaults) {
+  for (const auto& [key, value] : defaults.members()) {
+    if (config.find(key) == nullptr) config.at(key) = value.number();
+  }
+  return config;
 }
 
 Result<void> read_precision(const Value& config, const Value& text, SizedModel& model) {
@@ -209,8 +218,9 @@ Result<void> read_precision(const Value& config, const Value& text, SizedModel& 
                                    type.line, key, shown(type)));
     }
   }
+  const Value& owner = text["quantization_config"].is_null() ? config : text;
   const Value& packing =
-      (text["quantization_config"].is_null() ? config : text)["quantization_config"];
+      owner[owner["quantization_config"].is_null() ? "quantization" : "quantization_config"];
   if (packing.is_null()) return {};
   std::optional<double> bits = packing["bits"].number();
   for (const auto& group : packing["config_groups"].members())
@@ -249,25 +259,28 @@ Result<SizedModel> read_model_config(const Value& config) {
       .type = std::string((text["model_type"].is_null() ? config : text)["model_type"].text())};
   if (const auto read = read_precision(config, text, model); !read) return pass_on(read);
   const Value::Member* known = model_knowledge()["architectures"].find(model.type);
-  // A file that names no type is taken for a usual one, so that a missing field is an error.
-  const std::string sign = sign_of_another_kind(text, known != nullptr);
-  const bool is_sized = sign.empty() || (model.type.empty() && sign.starts_with("it has no "));
-  if (known == nullptr || !is_sized) {
+  const Value traits = known != nullptr ? known->value : Value();
+  const Value whole = with_defaults(text, traits["defaults"]);
+  ShapeReader reader(whole, traits);
+  const auto shape = reader.read();
+  std::string sign = sign_of_another_kind(text, known != nullptr);
+  // Only of an unknown type may a field be missing with good reason.
+  if (sign.empty() && !shape && known == nullptr && !model.type.empty() &&
+      shape.error().message.ends_with(kMissing))
+    sign = after(shape.error().message, ": ");
+  if (known == nullptr || !sign.empty()) {
     model.doubt = model.type.empty() ? std::string("The file names no \"model_type\"")
                                      : fmt::format("The architecture \"{}\" is unknown to strata",
                                                    clip(model.type, 60));
-    model.doubt += is_sized ? ", so it is sized as a usual transformer"
-                            : ", and no formula here suits it: " + sign;
+    model.doubt += sign.empty() ? ", so it is sized as a usual transformer"
+                                : ", and no formula here suits it: " + sign;
   }
-  if (!is_sized) {
+  if (!sign.empty()) {
     const auto heads = text["num_attention_heads"].number();
     if (heads >= 1 && heads <= kMostCount) model.heads = heads;
     return model;
   }
-  const Value no_traits;
-  ShapeReader reader(text, known != nullptr ? known->value : no_traits);
-  const auto shape = reader.read();
-  if (!shape) return pass_on(shape);
+  if (!shape) return failure(shape.error().message + (is_nested ? " (in \"text_config\")" : ""));
   model.shape = *shape;
   if (is_nested && text["tie_word_embeddings"].is_null() &&
       !config["tie_word_embeddings"].is_null())

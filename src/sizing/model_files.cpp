@@ -51,7 +51,8 @@ Result<void> add_header(const std::string& path, Tally& tally) {
         ends.size() == 2 ? ends[1].number().value_or(-1) - ends[0].number().value_or(0) : -1;
     double elements = 1;
     for (const Value& size : tensor["shape"].items()) elements *= size.number().value_or(-1);
-    if (!(bytes >= 0 && bytes < 1e15 && elements >= 0 && elements <= 2 * bytes))
+    const bool is_possible = bytes >= 0 && bytes < 1e15 && elements >= 0 && elements <= 2 * bytes;
+    if (!is_possible)
       return failure(fmt::format(R"({}: "{}" has an impossible "shape" or "data_offsets")", path,
                                  clip(name, 80)));
     const std::string type(tensor["dtype"].text());
@@ -74,7 +75,9 @@ std::set<std::string> files_of_weights(const std::vector<FoundFile>& files,
   if (!listed.empty()) return listed;
   std::set<std::string> usual;
   for (const FoundFile& file : files) {
-    if (!file.path.ends_with(kTensors) || folder_of(file.path) != folder) continue;
+    if (!file.path.ends_with(kTensors) || folder_of(file.path) != folder ||
+        base_name(file.path).starts_with("adapter_"))
+      continue;
     (base_name(file.path).starts_with("model") ? usual : listed).insert(file.path);
   }
   return usual.empty() ? listed : usual;

@@ -173,17 +173,18 @@ Result<HttpResponse> HttpClient::get(std::string_view path, std::string_view for
 }
 
 Result<HttpResponse> HttpClient::post(std::string_view path, std::string_view form) const {
-  return post_as("application/x-www-form-urlencoded", path, form);
+  return send("POST", "application/x-www-form-urlencoded", path, form);
 }
 
-Result<HttpResponse> HttpClient::post_json(std::string_view path, std::string_view json) const {
-  return post_as("application/json", path, json);
+Result<HttpResponse> HttpClient::send_json(std::string_view method, std::string_view path,
+                                           std::string_view json) const {
+  return send(method, "application/json", path, json);
 }
 
-Result<HttpResponse> HttpClient::post_as(std::string_view type, std::string_view path,
-                                         std::string_view body) const {
+Result<HttpResponse> HttpClient::send(std::string_view method, std::string_view type,
+                                      std::string_view path, std::string_view body) const {
   return exchange(
-      fmt::format("POST {} HTTP/1.1\r\n{}Content-Type: {}\r\nContent-Length: {}\r\n\r\n{}",
+      fmt::format("{} {} HTTP/1.1\r\n{}Content-Type: {}\r\nContent-Length: {}\r\n\r\n{}", method,
                   target_of(path, ""), headers_, type, body.size(), body));
 }
 

@@ -40,7 +40,8 @@ class HttpClient {
   // `path` follows the prefix, and `form` is already encoded.
   Result<HttpResponse> get(std::string_view path, std::string_view form = "") const;
   Result<HttpResponse> post(std::string_view path, std::string_view form) const;
-  Result<HttpResponse> post_json(std::string_view path, std::string_view json) const;
+  Result<HttpResponse> send_json(std::string_view method, std::string_view path,
+                                 std::string_view json) const;
 
   // The URL without what may be secret.
   const std::string& name() const { return name_; }
@@ -52,8 +53,8 @@ class HttpClient {
   Result<void> set_url(std::string_view url);
   Result<void> set_headers();
   std::string target_of(std::string_view path, std::string_view form) const;
-  Result<HttpResponse> post_as(std::string_view type, std::string_view path,
-                               std::string_view body) const;
+  Result<HttpResponse> send(std::string_view method, std::string_view type, std::string_view path,
+                            std::string_view body) const;
   Result<HttpResponse> exchange(const std::string& request) const;
 
   HttpClientOptions options_;

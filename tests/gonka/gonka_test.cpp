@@ -96,6 +96,9 @@ TEST_F(Gonka, TooLittleMemoryFailsWithTheSmallestChangeOrAWaiver) {
         "version: 1\nwaivers: [{rule: node.gonka.vram, reason: ours, until: 2999-01-01}]");
   EXPECT_EQ(check("--config w.yaml")["verdict"].text(), "pass");
   EXPECT_TRUE(standing(check("--config w.yaml"))["smallest_change"].is_null());
+  capture(3);
+  EXPECT_EQ(faults_in(check("--config w.yaml")), "fail node.gonka.no-model");
+  EXPECT_EQ(standing(check("--config w.yaml"))["smallest_change"].text(), "Add 1 x H100 SXM");
 }
 
 TEST_F(Gonka, EveryWrittenConfigurationPassesLintOnItsCards) {
@@ -137,6 +140,9 @@ TEST_F(Gonka, LintFindsEachMistakeAtItsLine) {
            {"\"4\"", "4", "fail config-field 5"},
            {"size\", \"4", "size 4", "fail config-argument 5"},
            {"0.92", "92", "fail config-argument 6"},
+           {"utilization", "utilisation", "fail config-argument 6"},
+           {"gpu-memory-utilization=0.92", "max-num-seqs=-1", "fail config-argument 6"},
+           {"gpu-memory-utilization=0.92", "data-parallel-size=2", "fail config-hardware 5"},
            {"8080", "\"8080\"", "fail config-field 3"},
            {"5000", "5050", "fail config-field 3"},
            {"max_concurrent", "max_concurent", "fail config-field 3"},
@@ -158,8 +164,8 @@ TEST_F(Gonka, LintFindsEachMistakeAtItsLine) {
   EXPECT_THAT(on_node("job lint n.json").err, HasSubstr("n.json:4: invalid JSON"));
 }
 
-// A stand-in for the admin API, from Gonka's guide to managing ML nodes: a POST adds a node, or
-// replaces the one of its id, and a list has each beside its state.
+// A stand-in for the admin API, from Gonka's guide to managing ML nodes: a POST or PUT adds a node,
+// or replaces the one of its id, and a list has each beside its state.
 class Admin : public testing::Test, public Scratch {
  protected:
   std::string answer(const std::string& request) {
@@ -170,7 +176,8 @@ class Admin : public testing::Test, public Scratch {
         listed.append(Value::Object{{"node", node}, {"state", Value::Object{}}});
       return http_reply(200, to_json(listed));
     }
-    if (!request.starts_with("POST /admin/v1/nodes ") || !contains(request, "application/json"))
+    if (!starts_with_any(request, {"POST /admin/v1/nodes ", "PUT /admin/v1/nodes/node1 "}) ||
+        !contains(request, "application/json"))
       return http_reply(404, R"({"message": "Not Found"})");
     ++posts_;
     const Value node = parse_json(after(request, "\r\n\r\n")).value_or(Value());

@@ -28,7 +28,8 @@ vllm:generation_tokens_created{replica="0"} 1.7e+09
 
 // As Gonka's ML node: its own /health stays well while no vLLM is behind it.
 std::string ml_node(const std::string& request, int status) {
-  if (request.starts_with("GET /v1/models ")) return http_reply(status, "{}");
+  if (request.starts_with("GET /v1/models "))
+    return http_reply(status, R"({"data": [{"id": "a"}]})");
   if (request.starts_with("GET /health ")) return http_reply(200, "{}");
   return request.starts_with("GET /api/v1/metrics ") ? http_reply(200, kPage) : http_reply(404, "");
 }
@@ -63,9 +64,13 @@ TEST(Inference, EachWayOfNotServingIsTold) {
   }
   EXPECT_EQ(trouble_of(*inference_source(closed, 30)), "refused");
   const CannedServer dead_engine([](const std::string& request) {
-    return http_reply(request.starts_with("GET /health") ? 503 : 200, "");
+    return http_reply(request.starts_with("GET /health") ? 503 : 200, R"({"data": [{"id": "a"}]})");
   });
   EXPECT_EQ(trouble_of(*inference_source(dead_engine.url(), 30)), "error");
+  for (const char* body : {R"({"data": []})", "<html>"}) {
+    const CannedServer other(http_reply(200, body));
+    EXPECT_EQ(trouble_of(*inference_source(other.url(), 30)), "error");
+  }
   const CannedServer slow([](const std::string&) {
     sleep_for(0.5);
     return http_reply(200, "");

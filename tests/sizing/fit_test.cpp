@@ -87,6 +87,8 @@ TEST_F(Fit, GonkasModelsTakeTheCardsThatGonkaPublishes) {
   EXPECT_EQ(layout("minimax-m2.7 --gpu h200"), "2 2 1 true");
   EXPECT_EQ(layout("minimax-m2.7 --gpu 'A100 80GB'"), "4 4 1 true");
   EXPECT_EQ(layout("deepseek-v4-flash --gpu b300"), "1 1 1 true");
+  EXPECT_EQ(layout("glm-5.3-flash --gpu 4xh200 --memory-share 0.6"), "4 4 1 false");
+  EXPECT_EQ(layout("deepseek-v4-flash --gpu h100 --memory-share 0.85"), "4 4 1 true");
   // More than the stated work cannot be sized without a formula.
   EXPECT_EQ(run("strata fit glm-5.3-flash --gpu h100 --concurrency 64").status, 3);
 }
@@ -118,6 +120,8 @@ TEST_F(Fit, TrainingIsShardedAsItsStrategySays) {
   }
   EXPECT_EQ(layout("llama-3-8b --gpu h100 --train --strategy ddp"), "null null null false");
   EXPECT_EQ(layout("llama-3-8b --gpu h100 --train"), "4 1 1 true");
+  EXPECT_THAT(run("strata fit llama-3-70b --gpu h100 --train --json").out,
+              HasSubstr("with --checkpointing it takes only 24"));
 }
 
 TEST_F(Fit, AWrongFieldIsNamedWithItsLine) {
@@ -155,6 +159,18 @@ TEST_F(Fit, AnUnknownArchitectureIsSaidToBeSo) {
   write("model.safetensors", safetensors(R"({"w": {"dtype": "BF16", "shape": [100000, 500000],
                               "data_offsets": [0, 100000000000]}})"));
   EXPECT_EQ(layout(". --gpu h100"), "2 2 1 null");
+}
+
+TEST_F(Fit, FieldsThatPublishedFilesLeaveOutHaveTheirDefaults) {
+  write("config.json", R"({"model_type": "gemma3", "text_config": {"model_type": "gemma3_text",
+    "hidden_size": 3840, "intermediate_size": 15360, "num_attention_heads": 16,
+    "num_hidden_layers": 48, "num_key_value_heads": 8, "sliding_window": 1024}})");
+  write("adapter_model.safetensors",
+        safetensors(R"({"w": {"dtype": "F32", "shape": [1], "data_offsets": [0, 4]}})"));
+  EXPECT_EQ(result(".")["kv_bytes_per_token"].integer(), 393216);
+  EXPECT_NEAR(result(".")["parameters"].number().value_or(0), 11.77e9, 0.01e9);
+  write("config.json", replace_all(kLlama, "\"llama\"", R"("other", "moe_num_experts": 64)"));
+  EXPECT_EQ(run("strata fit config.json").status, 3);
 }
 
 TEST_F(Fit, SafetensorsGiveExactSizesOnceAndOnlyWhenWhole) {

@@ -1,6 +1,7 @@
 #include <array>
 #include <cmath>
 
+#include "base/json.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "layers/ml/signals/sources.h"
@@ -42,6 +43,11 @@ Figures figures_in(std::string_view page) {
   return figures;
 }
 
+bool lists_a_model(std::string_view body) {
+  const auto list = parse_json(body);
+  return list && !(*list)["data"].items().empty();
+}
+
 class InferenceSource : public SignalSource {
  public:
   InferenceSource(std::string url, double patience, double stall_seconds)
@@ -76,14 +82,13 @@ class InferenceSource : public SignalSource {
   // Gonka's proxy passes only /v1 on to vLLM, whose own list of models outlives its engine. A
   // server with an API key refuses the first, and is alive.
   std::string probe() const {
-    for (const std::string_view path : {"/v1/models", "/health"}) {
-      const auto reply = get(path);
-      if (!reply) return contains(reply.error().message, "in time") ? "timeout" : "refused";
-      const unsigned status = reply->status;
-      if (path == "/health" ? status >= 500 : status != 200 && status != 401 && status != 403)
-        return "error";
-    }
-    return "";
+    const auto models = get("/v1/models");
+    const auto health = models.and_then([&](const HttpResponse&) { return get("/health"); });
+    if (!health) return contains(health.error().message, "in time") ? "timeout" : "refused";
+    const bool serves = models->status == 200   ? lists_a_model(models->body)
+                        : models->status == 404 ? health->status == 200
+                                                : models->status == 401 || models->status == 403;
+    return serves && health->status < 500 ? "" : "error";
   }
 
   // Gonka's ML node has the second path. The one that worked is tried first.
