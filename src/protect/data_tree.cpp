@@ -30,7 +30,7 @@ FileStamp stamp_in(const struct stat& status) {
 }
 
 // Gives the bytes that were read. A short read that completes `expected` saves asking for the end.
-Result<std::int64_t> hash_file(int fd, std::int64_t expected, Sha256& hash, std::string& buffer,
+Result<std::int64_t> hash_file(int fd, std::int64_t expected, Sha256& hash, std::span<char> buffer,
                                const std::function<void(std::uint64_t)>& on_bytes) {
   std::int64_t total = 0;
   while (total <= expected) {
@@ -135,7 +135,7 @@ std::optional<FileStamp> DataTree::stamp_of(const DataFile& file) const {
   return stamp_in(status);
 }
 
-Result<void> DataTree::read(DataFile& file, Sha256& hash, std::string& buffer,
+Result<void> DataTree::read(DataFile& file, Sha256& hash, std::span<char> buffer,
                             const std::function<void(std::uint64_t)>& on_bytes) const {
   for (int reads = 0; reads < kMostReads; ++reads) {
     // It may have become a pipe since it was listed.

@@ -3,6 +3,7 @@
 #include <deque>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -53,7 +54,7 @@ class DataTree {
   // Without opening it. If that fails, errno says why.
   std::optional<FileStamp> stamp_of(const DataFile& file) const;
   // Sets its stamp and digest. `buffer` is the caller's, to be used again.
-  Result<void> read(DataFile& file, Sha256& hash, std::string& buffer,
+  Result<void> read(DataFile& file, Sha256& hash, std::span<char> buffer,
                     const std::function<void(std::uint64_t)>& on_bytes) const;
 
   std::deque<DataFile> files;

@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <future>
 #include <mutex>
@@ -69,7 +70,8 @@ class Hasher {
 
   void work() {
     Sha256 hash;
-    std::string buffer(kBufferBytes, '\0');
+    // The kernel copies much more slowly into a buffer that is not aligned.
+    alignas(4096) std::array<char, kBufferBytes> buffer;
     const std::function<void(std::uint64_t)> on_bytes = [&](std::uint64_t bytes) {
       if (counts_bytes_) progress_ += bytes;
     };

@@ -8,6 +8,7 @@
 
 #include <cstdio>
 
+#include <algorithm>
 #include "base/number.h"
 #include "base/text.h"
 #include "system/files.h"

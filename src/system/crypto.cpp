@@ -18,12 +18,10 @@ constexpr std::size_t kSignatureBytes = 64;
 using Context = std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)>;
 using Key = std::shared_ptr<EVP_PKEY>;
 
-const unsigned char* bytes_of(const char* text) {
-  return static_cast<const unsigned char*>(static_cast<const void*>(text));
+const unsigned char* bytes_in(std::string_view text) {
+  return reinterpret_cast<const unsigned char*>(text.data());
 }
-unsigned char* bytes_of(char* text) {
-  return static_cast<unsigned char*>(static_cast<void*>(text));
-}
+unsigned char* bytes_of(char* text) { return reinterpret_cast<unsigned char*>(text); }
 
 void expect_success(int status) {
   if (status != 1) throw std::runtime_error("OpenSSL failed");
@@ -126,8 +124,8 @@ std::string SigningKey::sign(std::string_view message) const {
   std::size_t size = signature.size();
   expect_success(EVP_DigestSignInit(context.get(), nullptr, nullptr, nullptr,
                                     static_cast<EVP_PKEY*>(key_.get())));
-  expect_success(EVP_DigestSign(context.get(), bytes_of(signature.data()), &size,
-                                bytes_of(message.data()), message.size()));
+  expect_success(EVP_DigestSign(context.get(), bytes_of(signature.data()), &size, bytes_in(message),
+                                message.size()));
   return signature;
 }
 
@@ -140,13 +138,13 @@ Result<std::string> public_key_in(std::string_view pem) {
 
 bool is_signed_by(std::string_view public_key, std::string_view message,
                   std::string_view signature) {
-  const Key key(EVP_PKEY_new_raw_public_key(EVP_PKEY_ED25519, nullptr, bytes_of(public_key.data()),
+  const Key key(EVP_PKEY_new_raw_public_key(EVP_PKEY_ED25519, nullptr, bytes_in(public_key),
                                             public_key.size()),
                 EVP_PKEY_free);
   const Context context(EVP_MD_CTX_new(), EVP_MD_CTX_free);
   return key && EVP_DigestVerifyInit(context.get(), nullptr, nullptr, nullptr, key.get()) == 1 &&
-         EVP_DigestVerify(context.get(), bytes_of(signature.data()), signature.size(),
-                          bytes_of(message.data()), message.size()) == 1;
+         EVP_DigestVerify(context.get(), bytes_in(signature), signature.size(), bytes_in(message),
+                          message.size()) == 1;
 }
 
 }  // namespace strata
