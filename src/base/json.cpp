@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
-
-#include <algorithm>
 #include <tuple>
+
 #include "base/limits.h"
 #include "base/number.h"
 #include "base/text.h"

@@ -98,14 +98,18 @@ std::optional<double> seconds_in_clock_time(std::string_view text) {
   return seconds + (*days * 86400.0);
 }
 
-std::optional<TypedSize> parse_size(std::string_view text) {
+std::string plain_numeral(std::string_view text) {
   std::string plain = lower(trim(text));
   for (const char* space : {" ", "\u00a0", "\u202f"}) plain = replace_all(plain, space, "");
-  // "1,5 To" has a decimal comma, and "1,024 GB" one that parts thousands.
   if (std::string_view rest = after(plain, ","); !rest.empty()) {
     const bool parts_thousands = consume_while(rest, is_digit).size() == 3 && plain[0] != '0';
     plain = replace_all(plain, ",", parts_thousands ? "" : ".");
   }
+  return plain;
+}
+
+std::optional<TypedSize> parse_size(std::string_view text) {
+  const std::string plain = plain_numeral(text);
   std::string_view unit = plain;
   const auto number = consume_number(unit);
   const std::size_t power =

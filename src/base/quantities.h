@@ -15,6 +15,10 @@ std::string hours_minutes_seconds(std::int64_t seconds);
 
 // "64G", "64GB" and "64Gi" are all binary, as they are to Slurm and PBS. A bare number is MiB.
 std::optional<std::int64_t> parse_mebibytes(std::string_view text);
+// In lower case, without spaces, and with a point for a decimal comma. The comma of "1,5" is one,
+// and that of "1,024" parts thousands.
+std::string plain_numeral(std::string_view text);
+
 // In bytes. "80GB", "80 G" and the French "80 Go" are decimal, and "80 GiB" is binary.
 struct TypedSize {
   double bytes = 0;

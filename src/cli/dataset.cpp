@@ -75,7 +75,7 @@ Result<Report> seal(const Arguments& given, const Catalog& catalog) {
     return failure(task->manifest +
                    " exists; `strata dataset verify` checks the data against it, "
                    "and --force replaces it");
-  if (task->journal.empty()) task->journal = task->manifest + ".partial";
+  if (task->journal.empty()) task->journal = task->manifest + std::string(kJournalEnding);
   if (given.key.empty()) return seal_dataset(*task, std::nullopt, catalog);
   return key_in(given.key, SigningKey::from_pem).and_then([&](const SigningKey& key) {
     return seal_dataset(*task, key, catalog);

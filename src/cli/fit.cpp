@@ -113,11 +113,6 @@ Result<int> serve_gonka(const Arguments& given, const FitQuestion& question,
   if (!entry) return given.output.give_up("fit", entry.error());
   const Value file = entry->is_null() ? Value() : Value::Array{*entry};
   report.result.add("node_config", file);
-  // Whoever has the cards is past choosing them.
-  report.tables.resize(std::min<std::size_t>(report.tables.size(), 1));
-  report.plots.clear();
-  report.skipped.clear();
-  std::erase_if(report.paragraphs, [](const Paragraph& one) { return one.label == "Prices"; });
   Registration how = given.registration;
   Result<void> done = set_number(how.seconds, "--timeout", given.timeout, 0.1, 3600);
   const bool writes = !entry->is_null() && (given.gonka_config || !given.target.empty());
@@ -155,7 +150,8 @@ Result<int> run(const Arguments& given) {
   if (!prices) return output.give_up("fit", prices.error());
   const auto disk = disk_speed_of(given.disk_speed);
   if (!disk) return output.give_up("fit", disk.error());
-  const FitQuestion question{std::move(*demand), std::move(*pools), *disk, std::move(*prices)};
+  const FitQuestion question{std::move(*demand), std::move(*pools), *disk, std::move(*prices),
+                             given.is_for_gonka()};
   Report report = report_fit(question, site->catalog);
   if (given.is_for_gonka())
     return serve_gonka(given, question, *gpus, site->catalog, std::move(report));

@@ -14,7 +14,12 @@ void GpuInput::add_options(std::vector<Option>& options) {
                   {"--root", "DIR", "Read /proc, /sys, /dev and /etc under DIR", &root_}});
 }
 
-Result<std::vector<Gpu>> GpuInput::gpus() const {
+const Result<std::vector<Gpu>>& GpuInput::gpus() const {
+  if (!seen_) seen_ = look();
+  return *seen_;
+}
+
+Result<std::vector<Gpu>> GpuInput::look() const {
   if (!paths.empty() && (here_ || !root_.empty()))
     return failure("--from reads saved files, so it does not go with --here or --root");
   auto found = checked_root(root_).and_then([&](const std::string& root) {

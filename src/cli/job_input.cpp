@@ -54,9 +54,7 @@ Result<std::vector<NodeShape>> shapes_for(const Description& job,
 }  // namespace
 
 Result<std::string> read_job_file(const std::string& path) {
-  return read_file(path, limits::kJobFileBytes).map_error([&](const Error& error) {
-    return Error{error.kind, fmt::format("{}: {}", path, error.message)};
-  });
+  return read_named_file(path, limits::kJobFileBytes);
 }
 
 Result<NodeShape> shape_from(const std::vector<std::string>& paths) {

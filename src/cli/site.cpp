@@ -11,12 +11,6 @@
 namespace strata {
 namespace {
 
-Result<std::string> read_named(const std::string& path) {
-  return read_file(path).map_error([&](const Error& error) {
-    return Error{error.kind, fmt::format("{}: {}", path, error.message)};
-  });
-}
-
 // Empty if there is none.
 std::string find_config(const std::string& given) {
   const std::string named =
@@ -33,7 +27,7 @@ std::string find_config(const std::string& given) {
 Result<Profile> load_profile(const std::string& name, const Catalog& catalog) {
   auto known = catalog.find_profile(name);
   if (known || (!holds_data(name) && !contains_any(name, {"/", ".y"}))) return known;
-  return read_named(name).and_then(
+  return read_named_file(name).and_then(
       [&](const std::string& yaml) { return catalog.parse_profile(name, yaml); });
 }
 
@@ -65,14 +59,14 @@ Result<Expectations> Site::load(const std::string& profile) const {
   Expectations site{.catalog = std::move(*catalog),
                     .today = to_iso(from_epoch(seconds_since_1970())).substr(0, 10)};
   if (const std::string path = find_config(config_); !path.empty()) {
-    auto config = read_named(path).and_then(
+    auto config = read_named_file(path).and_then(
         [&](const std::string& yaml) { return parse_config(path, yaml, site.catalog); });
     if (!config) return pass_on(config);
     site.config = std::move(*config);
   }
   for (const auto& paths : {site.config.catalogs, catalogs_}) {
     for (const std::string& path : paths) {
-      const auto extended = read_named(path).and_then(
+      const auto extended = read_named_file(path).and_then(
           [&](const std::string& yaml) { return site.catalog.extend(path, yaml); });
       if (!extended) return pass_on(extended);
     }

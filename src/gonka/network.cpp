@@ -85,6 +85,21 @@ bool is_major_behind(const std::string& has, const std::string& wanted) {
   return !own.empty() && own[0] < version_numbers(wanted).at(0);
 }
 
+std::string fault_of_cards(const std::vector<Gpu>& gpus) {
+  for (const Gpu& gpu : gpus) {
+    if (const std::string why = refusal_of(gpu); !why.empty())
+      return fmt::format("The {} {}", gpu.name, why);
+  }
+  return "";
+}
+
+std::string fault_of_driver(const std::vector<Gpu>& gpus, const SizedModel& model) {
+  const std::string cuda = cuda_of(gpus);
+  if (!is_major_behind(cuda, cuda_for(model))) return "";
+  return fmt::format("The driver has CUDA {}, and the container of {} needs {}", cuda, model.name,
+                     cuda_for(model));
+}
+
 std::optional<Replica> replica_of(const SizedModel& model, const GpuPool& pool) {
   const auto demand = ModelDemand::of(model, {});
   if (!demand) return std::nullopt;

@@ -23,6 +23,11 @@ std::string cuda_of(const std::vector<Gpu>& gpus);
 // Within a major release, CUDA runs on an older driver.
 bool is_major_behind(const std::string& has, const std::string& wanted);
 
+// The summary of a finding about the first GPU that is refused, or about a driver that is too old
+// for the model. Empty if there is no such fault.
+std::string fault_of_cards(const std::vector<Gpu>& gpus);
+std::string fault_of_driver(const std::vector<Gpu>& gpus, const SizedModel& model);
+
 // How one of those models is started on some cards.
 struct Replica {
   Split split;

@@ -46,12 +46,11 @@ Result<Value> node_entry(const SizedModel& model, const GpuPool& pool, const std
                          const NodeAddress& address, const Catalog& catalog, Report& report) {
   if (const auto checked = check_request(model, address, catalog); !checked)
     return pass_on(checked);
-  for (const Gpu& gpu : gpus.empty() ? std::vector<Gpu>{{.name = pool.card.match}} : gpus) {
-    if (const std::string why = refusal_of(gpu); !why.empty()) {
-      add_finding(report, catalog, "node.gonka.gpu-unsupported",
-                  fmt::format("The {} {}", gpu.name, why));
-      return Value();
-    }
+  if (const std::string fault =
+          fault_of_cards(gpus.empty() ? std::vector<Gpu>{{.name = pool.card.match}} : gpus);
+      !fault.empty()) {
+    add_finding(report, catalog, "node.gonka.gpu-unsupported", fault);
+    return Value();
   }
   const auto replica = replica_of(model, pool);
   if (!replica && report.verdict != Verdict::fail)
@@ -60,10 +59,8 @@ Result<Value> node_entry(const SizedModel& model, const GpuPool& pool, const std
                             "small for {}",
                             model.name));
   if (!replica) return Value();
-  if (const std::string cuda = cuda_of(gpus); is_major_behind(cuda, cuda_for(model))) {
-    add_finding(report, catalog, "ml.gonka.driver",
-                fmt::format("The driver has CUDA {}, and the container of {} needs {}", cuda,
-                            model.name, cuda_for(model)));
+  if (const std::string fault = fault_of_driver(gpus, model); !fault.empty()) {
+    add_finding(report, catalog, "ml.gonka.driver", fault);
     return Value();
   }
   if (!replica->is_published)

@@ -296,11 +296,8 @@ class ConfigLint {
                     fmt::format("{} GPUs cannot share the heads of {}", split.tensor, model->name));
       return;
     }
-    const auto refused =
-        std::ranges::find_if(gpus, [](const Gpu& gpu) { return !refusal_of(gpu).empty(); });
-    if (refused != gpus.end()) {
-      mistakes_.add("node.gonka.gpu-unsupported", place,
-                    fmt::format("The {} {}", refused->name, refusal_of(*refused)));
+    if (const std::string fault = fault_of_cards(gpus); !fault.empty()) {
+      mistakes_.add("node.gonka.gpu-unsupported", place, fault);
       return;
     }
     const auto pools = pools_of(options_.catalog, gpus);
@@ -325,10 +322,9 @@ class ConfigLint {
                fmt::format("{} of the {} GPUs would stay idle", count % split.gpus(), count))
           .warn_if(true);
     }
-    if (model != nullptr && is_major_behind(cuda_of(gpus), cuda_for(*model)))
-      mistakes_.add("ml.gonka.driver", place,
-                    fmt::format("The driver has CUDA {}, and the container of {} needs {}",
-                                cuda_of(gpus), model->name, cuda_for(*model)));
+    if (const std::string fault = model == nullptr ? "" : fault_of_driver(gpus, *model);
+        !fault.empty())
+      mistakes_.add("ml.gonka.driver", place, fault);
   }
 
   const LintOptions& options_;

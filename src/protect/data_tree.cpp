@@ -119,7 +119,7 @@ void DataTree::add_unusual(std::string path, std::vector<std::string>& open) {
     if (S_ISDIR(target.st_mode) &&
         !(fs::canonical(whole, error).string() + "/").starts_with(folder_ + "/"))
       outward_links.push_back(path);
-    files.push_back({std::move(path), {}, hash.finish(), true, DataFile::State::journaled});
+    files.push_back({std::move(path), {}, hash.finish(), true, DataFile::State::read});
   }
 }
 

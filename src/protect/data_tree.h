@@ -27,7 +27,6 @@ struct DataFile {
     unread,
     passed_over,  // It is not to be read.
     read,
-    journaled,  // Read, and a later run need not read it again.
     failed,
   };
   std::string path;  // Below the data set's folder.
@@ -37,7 +36,7 @@ struct DataFile {
   bool is_other = false;
   State state = State::unread;
 
-  bool has_digest() const { return state == State::read || state == State::journaled; }
+  bool has_digest() const { return state == State::read; }
 };
 
 // The files of a data set, sorted by the bytes of their paths. A link to a file counts as that

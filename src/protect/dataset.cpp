@@ -49,7 +49,8 @@ Result<DataTree> walk_dataset(const DatasetTask& task) {
   std::vector<std::string> own;
   for (const std::string& manifest :
        {std::string(kSealName), path_within(task.folder, task.manifest)})
-    own.insert(own.end(), {manifest, manifest + std::string(kDraftEnding), manifest + ".partial"});
+    own.insert(own.end(), {manifest, manifest + std::string(kDraftEnding),
+                           manifest + std::string(kJournalEnding)});
   if (!task.journal.empty()) own.push_back(path_within(task.folder, task.journal));
   std::erase_if(own, [](const std::string& path) { return path.starts_with("../"); });
   return DataTree::walk(task.folder, own, task.excluded);

@@ -93,12 +93,11 @@ class Hasher {
 
   void save() {
     std::unique_lock lock(mutex_);
-    const std::vector<DataFile*> files = std::exchange(unsaved_, {});
+    const std::vector<const DataFile*> files = std::exchange(unsaved_, {});
     lock.unlock();
     std::string text;
-    for (DataFile* file : files) {
+    for (const DataFile* file : files) {
       append_entry(text, *file, true);
-      file->state = State::journaled;
       if (text.size() > kBufferBytes || file == files.back())
         how_.journal->append(std::exchange(text, ""));
     }
@@ -113,7 +112,7 @@ class Hasher {
   std::atomic<std::size_t> next_part_ = 0;
   std::atomic<std::uint64_t> progress_ = 0;
   std::mutex mutex_;
-  std::vector<DataFile*> unsaved_;
+  std::vector<const DataFile*> unsaved_;
 };
 
 }  // namespace

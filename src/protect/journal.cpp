@@ -56,7 +56,7 @@ std::uint64_t DigestJournal::recall(DataTree& tree) const {
         return;
       file->stamp = known.stamp;
       file->digest = known.digest;
-      file->state = DataFile::State::journaled;
+      file->state = DataFile::State::read;
       ++count;
     });
   }

@@ -11,6 +11,7 @@ namespace strata {
 
 constexpr std::string_view kSealName = "SHA256SUMS.strata";
 constexpr std::string_view kDraftEnding = ".draft";
+constexpr std::string_view kJournalEnding = ".partial";
 
 struct SealSummary {
   std::string root;    // In hexadecimal.

@@ -60,9 +60,7 @@ std::string advice_on_binary(std::string_view said) {
 Result<std::string> binary_to_bring(const Reach& reach) {
   const std::string path = reach.binary.empty() ? "/proc/self/exe" : reach.binary;
   constexpr std::size_t kLargest = std::size_t{512} << 20U;
-  return read_file(path, kLargest).map_error([&](const Error& error) {
-    return Error{error.kind, path + ": " + error.message};
-  });
+  return read_named_file(path, kLargest);
 }
 
 Result<void> run_on_nodes(const Reach& reach, const std::vector<std::string>& arguments,

@@ -23,12 +23,9 @@ constexpr double kHoursInMonth = 730;
 
 std::optional<double> parse_amount(std::string_view typed) {
   std::string text = lower(typed);
-  for (const char* filling : {" ", "\u00a0", "\u202f", "_", "'", "$", "\u20ac", "\u00a3", "usd"})
+  for (const char* filling : {"_", "'", "$", "\u20ac", "\u00a3", "usd"})
     text = replace_all(text, filling, "");
-  if (std::string_view rest = after(text, ","); !rest.empty()) {
-    const bool parts_thousands = consume_while(rest, is_digit).size() == 3 && text[0] != '0';
-    text = replace_all(text, ",", parts_thousands ? "" : ".");
-  }
+  text = plain_numeral(text);
   const bool in_thousands = text.ends_with('k');
   const auto amount = parse_number(text.substr(0, text.size() - (in_thousands ? 1 : 0)));
   if (!(amount >= 0 && amount < 1e12)) return std::nullopt;
@@ -134,13 +131,13 @@ Result<PriceList> load_prices(const std::string& path, const Catalog& catalog) {
   };
   auto prices = naming("data/prices.yaml", read(embedded::prices_yaml(), {}));
   if (!prices || path.empty()) return prices;
-  const auto yaml = read_file(path);
-  if (!yaml) return failure(path + ": " + yaml.error().message);
+  const auto yaml = read_named_file(path);
+  if (!yaml) return pass_on(yaml);
   return naming(path, read(*yaml, *prices));
 }
 
 CardCost cost_of(const Card& card, int count, const PriceList& prices) {
-  const double servers = std::ceil(static_cast<double>(count) / kGpusInNode);
+  const double servers = servers_for(count);
   const auto of_servers = [&](const Price& price) {
     return times(price.value_or(PriceRange()), servers);
   };

@@ -80,12 +80,15 @@ Value to_value(const CardCost& cost) {
                        {"break_even_month_managed", value_of(cost.even_with_managed)}};
 }
 
+Value to_value(const PriceList& prices) {
+  return Value::Object{{"currency", prices.currency},
+                       {"date", Value::or_null(prices.date)},
+                       {"kwh", value_of(prices.kwh)},
+                       {"lifetime_months", prices.lifetime_months},
+                       {"pool_entry", value_of(prices.pool_entry)}};
+}
+
 void describe_costs(const std::vector<Fitting>& fittings, const PriceList& prices, Report& report) {
-  report.result.add("prices", Value::Object{{"currency", prices.currency},
-                                            {"date", Value::or_null(prices.date)},
-                                            {"kwh", value_of(prices.kwh)},
-                                            {"lifetime_months", prices.lifetime_months},
-                                            {"pool_entry", value_of(prices.pool_entry)}});
   Table monthly{"Cost in " + prices.currency,
                 {"Cards", "kW", "Purchase", "Own, a month", "Rent, a month", "Managed, a month"}};
   Table even{"The month in which owning breaks even",

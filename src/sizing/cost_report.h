@@ -8,6 +8,7 @@
 namespace strata {
 
 Value to_value(const CardCost& cost);
+Value to_value(const PriceList& prices);
 
 // Adds the costs of those that fit, and for the first of them with a price, a plot over time.
 void describe_costs(const std::vector<Fitting>& fittings, const PriceList& prices, Report& report);

@@ -44,6 +44,9 @@ class FitWriter {
     add_result();
     if (is_sized()) {
       report_.tables.push_back(options());
+      report_.result.add("prices", to_value(question_.prices));
+    }
+    if (is_sized() && !question_.is_brief) {
       report_.tables.push_back(arithmetic(first));
       describe_costs(fittings_, question_.prices, report_);
     }
@@ -73,7 +76,7 @@ class FitWriter {
   // Each node reads its own share.
   std::optional<double> cold_start(const Fitting& one) const {
     if (!demand_.weight_bytes || one.fits == false) return std::nullopt;
-    const double nodes = std::ceil(static_cast<double>(one.split.gpus()) / kGpusInNode);
+    const double nodes = servers_for(one.split.gpus());
     return *demand_.weight_bytes / disk() / (demand_.is_training() ? 1 : nodes);
   }
 
@@ -224,8 +227,9 @@ class FitWriter {
       add("Usable", one.usable_bytes,
           (demand_.vram->is_binary ? format_bytes(reported) + ", as the driver reports"
                                    : "the card's nominal size") +
-              std::string(demand_.memory_share < 0.85 ? ", less what --memory-share withholds"
-                                                      : ""));
+              std::string(demand_.memory_share < kStatedShare
+                              ? ", less what --memory-share withholds"
+                              : ""));
     } else {
       for (const MemoryPart& part : one.parts)
         add(part.name == "kv_cache" ? "KV cache" : capitalized(std::string(part.name)), part.bytes,
@@ -237,7 +241,7 @@ class FitWriter {
     }
     add("Headroom", one.headroom_bytes(), "");
     if (const int gpus = one.split.gpus(); gpus > kGpusInNode)
-      table.rows.push_back({"Servers", std::to_string((gpus + kGpusInNode - 1) / kGpusInNode),
+      table.rows.push_back({"Servers", std::to_string(servers_for(gpus)),
                             "of eight GPUs, which need a fast network between them"});
     for (const bool under_load : {false, true}) {
       const auto rate = tokens_per_second(one, under_load);

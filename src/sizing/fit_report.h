@@ -13,6 +13,7 @@ struct FitQuestion {
   std::vector<GpuPool> pools;
   std::optional<double> disk_bytes_per_second;  // Empty for that of a usual NVMe drive.
   PriceList prices;
+  bool is_brief = false;  // The text leaves out the arithmetic and the costs.
 };
 
 // The arithmetic is shown for the first pool that fits, or else for the first.

@@ -8,7 +8,6 @@ namespace {
 constexpr int kMostStages = 32;
 constexpr int kMostTrainers = 4096;
 constexpr double kMebibyte = 1 << 20U;
-constexpr double kStatedShare = 0.85;  // The least with which Gonka runs a model of a stated size.
 
 std::vector<Split> training_splits(const GpuPool& pool) {
   std::vector<Split> splits;

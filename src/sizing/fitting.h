@@ -8,6 +8,9 @@
 namespace strata {
 
 constexpr int kGpusInNode = 8;
+constexpr int servers_for(int gpus) { return (gpus + kGpusInNode - 1) / kGpusInNode; }
+
+constexpr double kStatedShare = 0.85;  // The least with which Gonka runs a model of a stated size.
 
 // A model on some cards of one kind.
 struct Fitting {

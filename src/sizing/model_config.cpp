@@ -191,7 +191,7 @@ std::string sign_of_another_kind(const Value& config, bool is_known) {
                            "hybrid", "compress_", "encoder_", "attention_chunk", "kv_shared"}))
       return fmt::format("it has \"{}\"", clip(key, 40));
     // Experts that are counted under another name would be missed.
-    if (contains(key, "expert") && key.ends_with("experts") && value.number() > 1 &&
+    if (key.ends_with("experts") && value.number() > 1 &&
         !is_one_of(key,
                    {"num_experts", "num_local_experts", "n_routed_experts", "n_shared_experts"}))
       return fmt::format("it has \"{}\"", clip(key, 40));

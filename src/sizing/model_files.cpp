@@ -26,8 +26,8 @@ struct Tally {
 };
 
 Result<Value> read_json(const std::string& path) {
-  const auto bytes = read_file(path);
-  if (!bytes) return failure(path + ": " + bytes.error().message);
+  const auto bytes = read_named_file(path);
+  if (!bytes) return pass_on(bytes);
   if (looks_binary(as_unix_text(bytes->substr(0, 4096))))
     return failure(path + ": this is neither JSON nor a .safetensors file");
   return naming(path, parse_located_json(as_unix_text(*bytes)));
@@ -58,8 +58,7 @@ Result<void> add_header(const std::string& path, Tally& tally) {
     const std::string type(tensor["dtype"].text());
     tally.bytes += bytes;
     tally.bytes_by_type[type] += bytes;
-    if (contains_any(base_name(name), {"weight_scale", "input_scale", ".scales", "inv_freq"}))
-      continue;
+    if (contains_any(name, {"weight_scale", "input_scale", ".scales", "inv_freq"})) continue;
     tally.elements += elements;
     tally.is_packed = tally.is_packed || is_one_of(type, {"U8", "I32", "U32"});
   }

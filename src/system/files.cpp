@@ -167,6 +167,12 @@ Result<void> make_folder(const std::string& path) {
   return {};
 }
 
+Result<std::string> read_named_file(const std::string& path, std::size_t most_bytes) {
+  return read_file(path, most_bytes).map_error([&](const Error& error) {
+    return Error{error.kind, path + ": " + error.message};
+  });
+}
+
 std::string read_from(const std::string& path, std::uint64_t offset, std::size_t most_bytes) {
   const int fd = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (fd < 0) return "";

@@ -18,6 +18,9 @@ Result<ByteStream::Source> open_file(const std::string& path);
 
 Result<std::string> read_file(const std::string& path,
                               std::size_t most_bytes = limits::kDocumentBytes);
+// The same, but an error starts with the path.
+Result<std::string> read_named_file(const std::string& path,
+                                    std::size_t most_bytes = limits::kDocumentBytes);
 
 // Up to `most_bytes` from `offset` on, of a file that may still grow. Empty if it cannot be read.
 std::string read_from(const std::string& path, std::uint64_t offset, std::size_t most_bytes);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "base/number.h"
 #include "base/text.h"
@@ -50,15 +51,19 @@ void set_space(Mount& mount, const Answer& space) {
   mount.free_inodes = parse_integer<std::int64_t>(words[3]);
 }
 
-// "yes" or "no", through any RAID, volume or encryption. Empty if the device is not found.
-std::string is_on_nvme(const System& system, std::string_view source) {
-  std::vector<std::string> open = {std::string(base_name(source))};
-  const std::vector<std::string> all = system.list_unrecorded("/sys/class/block");
-  for (const std::string& name : all) {
-    if (name.starts_with("dm-") &&
-        system.read_unrecorded("/sys/class/block/" + name + "/dm/name").value() == open[0])
-      open[0] = name;
+// The kernel's names, such as "dm-0", by those in /dev/mapper.
+std::map<std::string, std::string> mapped_devices(const System& system) {
+  std::map<std::string, std::string> names;
+  for (const std::string& name : system.list_unrecorded("/sys/class/block")) {
+    if (name.starts_with("dm-"))
+      names.emplace(system.read_unrecorded("/sys/class/block/" + name + "/dm/name").value(), name);
   }
+  return names;
+}
+
+// "yes" or "no", through any RAID, volume or encryption. Empty if the device is not found.
+std::string is_on_nvme(const System& system, const std::string& device) {
+  std::vector<std::string> open = {device};
   for (std::size_t i = 0; i < open.size() && i < 256; ++i) {
     if (open[i].starts_with("nvme")) continue;
     if (starts_with_any(open[i], {"sd", "hd", "vd", "xvd"})) return "no";
@@ -75,8 +80,13 @@ std::string is_on_nvme(const System& system, std::string_view source) {
 void find_nvme(System& system, std::vector<Mount>& mounts) {
   const Answer answer = system.ask("mounts on nvme", [&] {
     std::string lines;
-    for (const Mount& mount : mounts)
-      lines += (mount.source.starts_with("/dev/") ? is_on_nvme(system, mount.source) : "") + "\n";
+    const auto mapped = mapped_devices(system);
+    for (const Mount& mount : mounts) {
+      const std::string name(base_name(mount.source));
+      if (mount.source.starts_with("/dev/"))
+        lines += is_on_nvme(system, mapped.contains(name) ? mapped.at(name) : name);
+      lines += '\n';
+    }
     return Answer::of(lines);
   });
   const auto lines = split(answer.text, '\n');
