@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
 #include <memory>
 
 #include "base/number.h"
@@ -41,7 +42,11 @@ Result<DatasetTask> task_of(const Arguments& given) {
   task.journal = without_last_slashes(task.journal);
   if (!is_folder(task.folder)) return failure(task.folder + ": there is no such folder");
   if (task.manifest.empty()) task.manifest = fmt::format("{}/{}", task.folder, kSealName);
-  if (task.manifest == "-" || task.manifest.starts_with("/dev/std") || is_folder(task.manifest))
+  // A new seal is renamed over it, which must not befall a device or a pipe.
+  std::error_code error;
+  const auto there = std::filesystem::status(task.manifest, error);
+  if (task.manifest == "-" || task.manifest.starts_with("/dev/std") ||
+      (exists(there) && !is_regular_file(there)))
     return failure("--manifest takes the name of a file");
   for (std::string& pattern : task.excluded)
     pattern = without_last_slashes(pattern.substr(pattern.starts_with("./") ? 2 : 0));

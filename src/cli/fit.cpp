@@ -49,7 +49,7 @@ Result<void> check_usage(const Arguments& given) {
   if (given.registration.url.empty() && (given.registration.replaces || given.registration.is_dry))
     return failure("--replace and --dry-run go with --register");
   if (!given.is_for_gonka()) return {};
-  if (!given.hardware.is_given() && given.cards.size() != 1)
+  if (!given.hardware.is_given() && (given.cards.size() != 1 || contains(given.cards[0], ",")))
     return failure("a node's configuration is for its cards: give --here, --from or one --gpu");
   if (given.work.is_altered())
     return failure(

@@ -71,6 +71,9 @@ Result<int> run(const Arguments& arguments) {
       unread.push_back({path, std::string(trim(after(linted.error().message, path + ":")))});
       continue;
     }
+    if (const GpuInput& named = arguments.hardware;
+        linted->scheduler == "gonka" && named.is_given() && !named.gpus())
+      return output.give_up("job lint", named.gpus().error());
     for (Finding& one : linted->findings) site->config.waive(one, site->today);
     files.push_back(std::move(*linted));
   }

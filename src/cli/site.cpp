@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "sizing/model.h"
 #include "system/files.h"
 #include "system/process.h"
 
@@ -70,6 +71,9 @@ Result<Expectations> Site::load(const std::string& profile) const {
           [&](const std::string& yaml) { return site.catalog.extend(path, yaml); });
       if (!extended) return pass_on(extended);
     }
+  }
+  if (!site.catalog.added_models().empty()) {
+    if (const auto models = models_in(site.catalog); !models) return pass_on(models);
   }
   if (const std::string named = profile_ + profile;
       !named.empty() || !site.config.profile.empty()) {

@@ -121,6 +121,17 @@ TEST_F(Gonka, EveryWrittenConfigurationPassesLintOnItsCards) {
   EXPECT_EQ(run("strata fit glm-5.3-flash --gpu 4xh100 --gonka-config").out, "");
 }
 
+TEST_F(Gonka, BadInputIsAnErrorAndNoVerdict) {
+  capture(8);
+  write("bad.yaml", "version: 1\nmodels: [{name: ours, vram: much}]");
+  const Outcome checked = run("strata check --profile gonka --from c.tgz --catalog bad.yaml");
+  EXPECT_EQ(checked.status, 2);
+  EXPECT_THAT(checked.err, HasSubstr("bad.yaml:2: \"vram\" must be a size"));
+  write("n.json", to_json(config("minimax-m2.7")));
+  EXPECT_EQ(run("strata job lint n.json --root nowhere").status, 2);
+  EXPECT_EQ(run("strata fit minimax-m2.7 --gpu h100,h200 --gonka-config").status, 2);
+}
+
 TEST_F(Gonka, LintFindsEachMistakeAtItsLine) {
   make("gpus: 4, ports: 0");
   const std::string good = R"([{

@@ -101,6 +101,12 @@ TEST_F(Dataset, OddNamesAndLinksSuitSha256sumAndACopyHasTheSameRoot) {
             "warn storage.dataset.outward-link");
 }
 
+TEST_F(Dataset, AManifestNeverTakesThePlaceOfAPipe) {
+  shell("mkfifo pipe");
+  EXPECT_EQ(run("strata dataset seal d --manifest pipe --force").status, 2);
+  shell("test -p pipe");
+}
+
 TEST_F(Dataset, ASampleStatesItsChanceOfMissing) {
   shell("for i in $(seq 197); do echo $i > d/$i; done");
   seal();
