@@ -1,7 +1,5 @@
 #include "audit/looks.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 
 #include "base/json.h"
@@ -56,19 +54,5 @@ std::vector<std::string> pids_of(const System& system, std::string_view program)
 }
 
 bool sees_all_processes(const System& system) { return is_named(system, "2", "kthreadd"); }
-
-bool is_pattern(std::string_view path) { return contains_any(base_name(path), {"*", "?", "["}); }
-
-std::vector<std::string> paths_matching(const System& system, const std::string& pattern) {
-  if (!is_pattern(pattern)) return {pattern};
-  const std::string folder(folder_of(pattern));
-  std::vector<std::string> paths;
-  for (const std::string& name : system.list_unrecorded(folder)) {
-    if (fnmatch(pattern.c_str() + folder.size(), name.c_str(), FNM_PERIOD) == 0)
-      paths.push_back(folder + name);
-  }
-  std::ranges::sort(paths);
-  return paths;
-}
 
 }  // namespace strata

@@ -27,8 +27,4 @@ std::vector<std::string> pids_of(const System& system, std::string_view program)
 // Whether the kernel's own threads show, as they do not in a container or with hidepid.
 bool sees_all_processes(const System& system);
 
-// For use inside a look. With *, ? or [ in its last part, the paths that match; else itself.
-std::vector<std::string> paths_matching(const System& system, const std::string& pattern);
-bool is_pattern(std::string_view path);
-
 }  // namespace strata

@@ -4,6 +4,7 @@
 #include "base/utf8.h"
 #include "deploy/job_hooks.h"
 #include "deploy/passed_on.h"
+#include "layers/scheduler/probes/slurm_files.h"
 #include "system/files.h"
 #include "system/process.h"
 
@@ -18,17 +19,16 @@ constexpr int kSecondsBetweenChecks = 300;
 
 // Of two lines with one key, Slurm takes the last.
 void warn_of_own_scripts(const std::string& folder, Bundle& bundle) {
-  const std::string_view named = environment_variable("SLURM_CONF");
-  const std::string path = named.empty() ? folder + "/slurm.conf" : std::string(named);
-  const std::string settings = read_file(path).value_or("");
-  for (const std::string_view line : split(settings, '\n')) {
-    if (is_one_of(lower(trim(before(line, "="))),
-                  {"prolog", "epilog", "taskprolog", "healthcheckprogram"}) &&
-        !contains(line, "/strata-"))
+  const System system = System::unrecorded();
+  const std::string named(environment_variable("SLURM_CONF"));
+  for (const SlurmLine& line : SlurmFiles(system, {named, folder + "/slurm.conf"}).main_lines()) {
+    const auto& [key, script] = line.settings.front();
+    if (is_one_of(key, {"prolog", "epilog", "taskprolog", "healthcheckprogram"}) &&
+        !contains(script, "/strata-"))
       bundle.steps.push_back(
           printable(fmt::format("Mind: {} has {}, which an Include after it turns off. Call "
                                 "strata's script from yours instead.",
-                                path, trim(line))));
+                                line.path, line.text)));
   }
 }
 

@@ -3,55 +3,19 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <deque>
 
 #include "base/number.h"
 #include "base/text.h"
 #include "layers/scheduler/formats/cgroups.h"
 #include "layers/scheduler/formats/slurm_gres.h"
-#include "system/files.h"
+#include "layers/scheduler/probes/slurm_files.h"
 #include "system/kernel_files.h"
 #include "system/process.h"
 
 namespace strata {
 namespace {
 
-constexpr int kMostFiles = 256;
 using Devices = std::vector<const GpuUnit*>;  // Null where it is not known which is meant.
-
-std::string main_slurm_file() {
-  if (const std::string_view named = environment_variable("SLURM_CONF"); !named.empty())
-    return std::string(named);
-  for (const char* folder :
-       {"/etc/slurm", "/run/slurm/conf", "/etc/slurm-llnl", "/opt/slurm/etc"}) {
-    if (std::string path = fmt::format("{}/slurm.conf", folder); holds_data(path)) return path;
-  }
-  return "";
-}
-
-// A file of Slurm's, with those that it includes and without comments. Empty if there is none.
-std::string slurm_configuration(const std::string& name) {
-  const std::string main = main_slurm_file();
-  if (main.empty()) return "";
-  const std::string folder(folder_of(main));
-  std::deque<std::string> lines = {"include " +
-                                   (name == "slurm.conf" ? absolute_path(main) : name)};
-  std::string text;
-  for (int files = 0; !lines.empty();) {
-    const std::string line(trim(before(before(lines.front(), "#"), "\r")));
-    lines.pop_front();
-    std::string_view rest = line;
-    if (lower(consume_word(rest)) != "include" || ++files > kMostFiles) {
-      text += line + "\n";
-      continue;
-    }
-    const std::string path(trim(rest));
-    const std::string more = read_file(path.starts_with('/') ? path : folder + path).value_or("");
-    const auto included = split(more, '\n');
-    lines.insert(lines.begin(), included.begin(), included.end());
-  }
-  return text;
-}
 
 Devices by_files(const Devices& by_pci, const std::vector<int>& minors) {
   Devices devices;
@@ -98,9 +62,10 @@ const GpuUnit* with_uuid(std::span<const GpuUnit> all, std::string_view uuid) {
   return found == all.end() ? nullptr : &*found;
 }
 
-bool has_shards(std::string_view slurm_conf) {
-  return std::ranges::any_of(split(slurm_conf, '\n'), [](std::string_view line) {
-    return lower(line.substr(0, 9)) == "grestypes" && contains(line, "shard");
+bool has_shards() {
+  const System system = System::unrecorded();
+  return std::ranges::any_of(SlurmFiles(system).main_lines(), [](const SlurmLine& line) {
+    return contains(line.value_of("grestypes"), "shard");
   });
 }
 
@@ -110,7 +75,9 @@ GpuNumbering numbering_for(const HookJob& job) {
   if (job.scheduler != "slurm") return {};
   KernelFiles files("");
   const auto owner = owner_in_cgroups(files.read_once("/proc/self/cgroup").value_or(""));
-  return {slurm_configuration("gres.conf"), files.list("/proc/driver/nvidia/gpus").size(),
+  const System system = System::unrecorded();
+  return {SlurmFiles(system).lines_beside("gres.conf"),
+          files.list("/proc/driver/nvidia/gpus").size(),
           owner && is_one_of(owner->id, {job.id, job.sluid})};
 }
 
@@ -146,7 +113,7 @@ Result<std::vector<GpuUnit>> units_of_job(const HookJob& job, std::span<const Gp
 std::string sharing_of(const HookJob& job, double seconds) {
   if (job.gpus.empty()) return "";
   if (job.has_mps_share) return "the job has a share of a GPU, through gres/mps";
-  if (job.scheduler != "slurm" || !has_shards(slurm_configuration("slurm.conf"))) return "";
+  if (job.scheduler != "slurm" || !has_shards()) return "";
   const TaskOutcome shown =
       run_task({.command = {"scontrol", "-d", "show", "job", job.id}}, seconds);
   // The id of an array, or of a heterogeneous job, lists all its parts.

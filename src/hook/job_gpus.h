@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "hook/hook_job.h"
+#include "layers/scheduler/formats/slurm_conf.h"
 #include "scrub/gpu_units.h"
 
 // Which GPUs are a job's, and whether they are its alone.
@@ -11,7 +12,7 @@ namespace strata {
 
 // What decides the meaning of Slurm's numbers on this node.
 struct GpuNumbering {
-  std::string gres_conf;
+  std::vector<SlurmLine> gres_conf;
   std::size_t bound_gpus = 0;  // How many the kernel's driver has, whether they work or not.
   bool is_inside_job = false;  // As with PrologFlags=RunInJob, where others' GPUs may be hidden.
 };

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <fnmatch.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -205,6 +206,20 @@ std::optional<double> System::wait_for_second_reading(const std::string& subject
   if (seconds.value_or(0) <= 0) return std::nullopt;
   prefix_ = "again ";
   return seconds;
+}
+
+bool is_pattern(std::string_view path) { return contains_any(base_name(path), {"*", "?", "["}); }
+
+std::vector<std::string> paths_matching(const System& system, const std::string& pattern) {
+  if (!is_pattern(pattern)) return {pattern};
+  const std::string folder(folder_of(pattern));
+  std::vector<std::string> paths;
+  for (const std::string& name : system.list_unrecorded(folder)) {
+    if (fnmatch(pattern.c_str() + folder.size(), name.c_str(), FNM_PERIOD) == 0)
+      paths.push_back(folder + name);
+  }
+  std::ranges::sort(paths);
+  return paths;
 }
 
 void add_copied_file(Recording& recording, const std::string& path, std::string content) {

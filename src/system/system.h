@@ -45,6 +45,8 @@ class System {
   // own later answers.
   static Recording record(std::span<const Probe> probes, const LookOptions& options);
   explicit System(const Recording& recording) : replayed_(&recording) {}
+  // For code outside a probe that shares a look with one. Only its const members may be used.
+  static System unrecorded(std::string root = "") { return System(LookOptions{std::move(root)}); }
 
   // `look` runs only on the live machine. Questions are part of the format of captures: the meaning
   // of one never changes.
@@ -78,6 +80,10 @@ class System {
   std::string prefix_;
   std::string unsent_;
 };
+
+// For use inside a look. With *, ? or [ in its last part, the paths that match; else itself.
+std::vector<std::string> paths_matching(const System& system, const std::string& pattern);
+bool is_pattern(std::string_view path);
 
 // Adds a file of a copied /sys tree to `recording`, and lists it in the folders above it.
 void add_copied_file(Recording& recording, const std::string& path, std::string content);

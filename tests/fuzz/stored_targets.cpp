@@ -4,7 +4,6 @@
 #include "audit/ml/assignments.h"
 #include "audit/ml/checkpoint_scan.h"
 #include "audit/node/baseline.h"
-#include "audit/scheduler/slurm_settings.h"
 #include "base/json.h"
 #include "collective/journal.h"
 #include "fuzz/targets.h"
@@ -65,10 +64,11 @@ bool proc_files(std::string_view text) {
 
 bool scheduler_settings(std::string_view text) {
   cpus_in_job_details(text, "g1");
-  order_in_gres_conf(text, "g1");
+  const std::vector<SlurmLine> lines = parse_slurm_lines("slurm.conf", text);
+  order_in_gres_conf(lines, "g1");
   const bool has_record = record_in_squeue(text, "7").has_value() || record_in_qstat(text);
   const bool has_gpus = gpus_in_job_details(text, "g1").has_value();
-  return !parse_slurm_settings("slurm.conf", text, "g1").empty() || has_gpus || has_record;
+  return !lines.empty() || has_gpus || has_record;
 }
 
 bool checkpoint(std::string_view bytes) {

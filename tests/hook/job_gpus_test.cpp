@@ -7,8 +7,10 @@
 namespace strata {
 namespace {
 
-constexpr const char* kDetected = "AutoDetect=nvml\n";
-constexpr const char* kFiles = "Name=gpu File=/dev/nvidia[0-2]\n";
+std::vector<SlurmLine> gres(std::string_view text) { return parse_slurm_lines("gres.conf", text); }
+
+const std::vector<SlurmLine> kDetected = gres("AutoDetect=nvml\n");
+const std::vector<SlurmLine> kFiles = gres("Name=gpu File=/dev/nvidia[0-2]\n");
 
 // The minors of the first two are the other way round.
 std::vector<GpuUnit> three_gpus() {
@@ -30,10 +32,10 @@ std::string found(std::vector<std::string> names, const GpuNumbering& numbering,
 TEST(JobGpus, ANumberIsAPositionInSlurmsList) {
   EXPECT_EQ(found({"0"}, {kDetected}), "GPU 0");
   EXPECT_EQ(found({"0"}, {kFiles}), "GPU 1");
-  EXPECT_EQ(found({"0", "1"}, {"Name=gpu File=/dev/nvidia[1-2]"}), "GPU 0, GPU 2");
-  EXPECT_EQ(found({"0"}, {"AutoDetect=nvml\nName=gpu File=/dev/nvidia[0,2]"}), "GPU 1");
-  EXPECT_EQ(found({"0"}, {"NodeName=n2 Name=gpu File=/dev/nvidia0\n"
-                          "NodeName=n1 Name=gpu File=/dev/nvidia2"}),
+  EXPECT_EQ(found({"0", "1"}, {gres("Name=gpu File=/dev/nvidia[1-2]")}), "GPU 0, GPU 2");
+  EXPECT_EQ(found({"0"}, {gres("AutoDetect=nvml\nName=gpu File=/dev/nvidia[0,2]")}), "GPU 1");
+  EXPECT_EQ(found({"0"}, {gres("NodeName=n2 Name=gpu File=/dev/nvidia0\n"
+                               "NodeName=n1 Name=gpu File=/dev/nvidia2")}),
             "GPU 2");
 }
 

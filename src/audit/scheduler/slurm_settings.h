@@ -10,15 +10,10 @@
 namespace strata {
 
 struct SlurmSetting {
-  std::string key;  // In lower case. An Include line has the key "include".
+  std::string key;  // In lower case.
   std::string value;
   Citation place;
 };
-
-// The settings of slurm.conf or a file like it. Lines about nodes or partitions are left out, but
-// for those that list `node`.
-std::vector<SlurmSetting> parse_slurm_settings(const std::string& path, std::string_view text,
-                                               std::string_view node);
 
 struct SlurmSettings {
   std::string path;     // Of slurm.conf. Empty if there is none.

@@ -16,12 +16,6 @@ std::string_view value_of(std::string_view line, std::string_view key) {
   return "";
 }
 
-bool lists(std::string_view hostlist, std::string_view node) {
-  const auto hosts = expand_hostlist(hostlist);
-  return hosts && std::ranges::any_of(
-                      *hosts, [&](const std::string& host) { return same_host(host, node); });
-}
-
 // "gpu:h100:2(IDX:0,3)", or for a part of a GPU "shard:2(2/8,0/8)".
 void add_gpus(std::string_view gres, std::set<int>& gpus) {
   for (const std::string_view entry : split(gres, ')')) {
@@ -45,7 +39,7 @@ std::string_view line_of_node(std::string_view text, std::string_view node) {
   const std::size_t start = text.find("\n   NumNodes=");
   if (start == std::string_view::npos || text.rfind("\n   NumNodes=") != start) return "";
   for (const auto line : split(before(text.substr(start), "\n   MinCPUsNode="), '\n')) {
-    if (trim(line).starts_with("Nodes=") && lists(value_of(line, "nodes"), node)) return line;
+    if (trim(line).starts_with("Nodes=") && lists_node(value_of(line, "nodes"), node)) return line;
   }
   return "";
 }
@@ -71,17 +65,15 @@ std::optional<int> cpus_in_job_details(std::string_view text, std::string_view n
   return cpus.empty() ? std::nullopt : std::optional(static_cast<int>(cpus.size()));
 }
 
-GresOrder order_in_gres_conf(std::string_view text, std::string_view node) {
+GresOrder order_in_gres_conf(std::span<const SlurmLine> lines, std::string_view node) {
   GresOrder order;
-  for (std::string_view line : split(text, '\n')) {
-    line = before(before(line, "#"), "\r");
-    const std::string_view nodes = value_of(line, "nodename");
-    if (!nodes.empty() && !lists(nodes, node)) continue;
-    const std::string detect = lower(value_of(line, "autodetect"));
+  for (const SlurmLine& line : lines) {
+    if (!line.holds_for(node)) continue;
+    const std::string detect = lower(line.value_of("autodetect"));
     if (!detect.empty()) order.detected = detect != "off";
-    if (lower(value_of(line, "name")) != "gpu") continue;
+    if (lower(line.value_of("name")) != "gpu") continue;
     // A list of files is written as one of hosts is.
-    const auto files = expand_hostlist(replace_all(value_of(line, "file"), "/", "x"));
+    const auto files = expand_hostlist(replace_all(line.value_of("file"), "/", "x"));
     for (const std::string& file : files.value_or(std::vector<std::string>()))
       order.minors.push_back(parse_integer(tail_while(file, is_digit)).value_or(-1));
   }

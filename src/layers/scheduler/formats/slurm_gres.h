@@ -1,8 +1,11 @@
 #pragma once
 #include <optional>
 #include <set>
+#include <span>
 #include <string_view>
 #include <vector>
+
+#include "layers/scheduler/formats/slurm_conf.h"
 
 namespace strata {
 
@@ -21,6 +24,6 @@ struct GresOrder {
   bool detected = false;    // In PCI order.
   std::vector<int> minors;  // Or else by these device files.
 };
-GresOrder order_in_gres_conf(std::string_view text, std::string_view node);
+GresOrder order_in_gres_conf(std::span<const SlurmLine> lines, std::string_view node);
 
 }  // namespace strata

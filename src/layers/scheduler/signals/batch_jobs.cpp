@@ -9,6 +9,7 @@
 #include "base/hostlist.h"
 #include "base/text.h"
 #include "layers/scheduler/formats/slurm_gres.h"
+#include "layers/scheduler/probes/slurm_files.h"
 #include "system/files.h"
 #include "system/process.h"
 #include "system/subprocess.h"
@@ -42,16 +43,10 @@ std::optional<ControllerRecord> ask_pbs(const std::string& id) {
 }
 
 // In the forms of monitor/attribution.cpp.
-std::vector<std::string> slurm_gpu_names(KernelFiles& files, const std::set<int>& numbers,
+std::vector<std::string> slurm_gpu_names(const KernelFiles& files, const std::set<int>& numbers,
                                          const std::string& node) {
-  std::optional<std::string_view> text;
-  if (const std::string_view beside = environment_variable("SLURM_CONF"); !beside.empty())
-    text = files.read_once(std::string(folder_of(beside)) + "gres.conf");
-  for (const char* folder :
-       {"/etc/slurm", "/run/slurm/conf", "/etc/slurm-llnl", "/opt/slurm/etc"}) {
-    if (!text) text = files.read_once(fmt::format("{}/gres.conf", folder));
-  }
-  const GresOrder order = order_in_gres_conf(text.value_or(""), node);
+  const System system = System::unrecorded(files.root());
+  const GresOrder order = order_in_gres_conf(SlurmFiles(system).lines_beside("gres.conf"), node);
   std::vector<std::string> names;
   for (const int number : numbers) {
     if (order.detected) {
