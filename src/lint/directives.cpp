@@ -176,6 +176,11 @@ class DirectiveFinder {
 
 }  // namespace
 
+bool has_placeholder(std::string_view text) {
+  return contains_any(replace_all(text, "${", ""), {"XXX", "{", "<"}) ||
+         std::ranges::count(text, '@') > 1;
+}
+
 std::vector<DirectiveLine> find_directives(std::string_view prefix,
                                            const std::vector<std::size_t>* comments,
                                            Mistakes& mistakes) {

@@ -60,6 +60,9 @@ Allocation slurm_allocation(const std::vector<Directive>& directives);
 // Reports chunks that may share a host.
 Allocation pbs_allocation(const std::vector<Directive>& directives, Mistakes& mistakes);
 
+// Whether a template will fill some of it in: XXXnodesXXX, {{nodes}}, {nodes}, <nodes> or @NODES@.
+bool has_placeholder(std::string_view text);
+
 // A count that a job could have.
 std::optional<int> job_count(std::string_view text);
 // Empty if either is unknown, or the product is beyond any job.

@@ -57,7 +57,7 @@ void read_qsub_line(const DirectiveLine& words, std::vector<Directive>& directiv
     const std::string letter = word.text.starts_with('-') ? word.text.substr(1, 1) : "";
     if (!letter.empty() && contains(lint_knowledge("qsub_flags").text(), letter)) continue;
     if (letter.empty() || !contains(lint_knowledge("qsub_options").text(), letter)) {
-      if (!contains(word.text, "XXX"))
+      if (!has_placeholder(word.text))
         mistakes
             .add(kWrongPbsDirective, word.span,
                  fmt::format("\"{}\" is no option of qsub", clip(word.text, 40)))

@@ -110,7 +110,7 @@ void check_value(const Directive& directive, Mistakes& mistakes) {
   const std::string_view form = wanted_form(directive);
   const std::string_view value = directive.value;
   // A template's placeholder is filled in before the script is submitted.
-  if (contains_any(value, {"XXX", "{{", "<", "@@"}) && !form.empty()) return;
+  if (has_placeholder(value) && !form.empty()) return;
   if ((contains(value, "$") || value.starts_with("~/")) &&
       !is_one_of(directive.name, {"wrap", "comment"})) {
     mistakes
@@ -159,7 +159,7 @@ void read_sbatch_line(const DirectiveLine& words, std::vector<Directive>& direct
       continue;
     }
     if (word.text.size() < 2 || word.text[0] != '-') {
-      if (contains_any(word.text, {"XXX", "{{", "@@"}) ||
+      if (has_placeholder(word.text) ||
           contains(mistakes.text({words[0].span.begin, word.span.end}), "\xE2\x80"))
         return;
       mistakes

@@ -16,7 +16,7 @@ std::optional<int> gpu_count(std::string_view list, std::string_view name) {
     consume(entry, "gres/");
     if (!name.empty() && !entry.starts_with(name)) continue;
     const auto count = job_count(entry.substr(entry.find_last_of(":=") + 1));
-    if (contains_any(entry, {"$", "XXX", "{", "<", "@"}) || sum > 1000000) return std::nullopt;
+    if (contains(entry, "$") || has_placeholder(entry) || sum > 1000000) return std::nullopt;
     *sum += count.value_or(1);
   }
   return sum;
@@ -57,7 +57,8 @@ class SlurmRequest {
     for (const char* name : {"gres", "gpus-per-node", "gpus", "gpus-per-task", "gpus-per-socket",
                              "tres-per-task", "unknown"}) {
       const bool named = is_one_of(name, {"gres", "tres-per-task", "unknown"});
-      if (!has(name) || (named && !contains_any(value(name), {"gpu", "mps", "shard", "$", "XXX"})))
+      if (!has(name) || (named && !contains_any(value(name), {"gpu", "mps", "shard", "$"}) &&
+                         !has_placeholder(value(name))))
         continue;
       const auto gpus = gpu_count(value(name), named ? "gpu" : "");
       if (gpus == 0 && contains(value(name), named ? "gpu:0" : "0")) continue;

@@ -237,6 +237,19 @@ TEST(LintScripts, FixesWhatIsCertainAndNothingElse) {
         << one.script;
 }
 
+TEST(LintScripts, APlaceholderOfAnyKindIsUnknownInEveryPlace) {
+  for (const std::string mark : {"XXXnXXX", "{{n}}", "{n}", "<n>", "@N@", "@@N@@"}) {
+    for (const std::string& script :
+         {sbatch("--time=" + mark, "work"), sbatch("-N1 " + mark, "work"), qsub(mark, "work"),
+          sbatch("-N1 -c8 --gres=" + mark, "torchrun --nproc_per_node 4 a.py"),
+          sbatch("-N1 -c8 --gres=gpu:" + mark, "torchrun --nproc_per_node 4 a.py")})
+      EXPECT_EQ(join(mistakes_in(script), "|"), "") << script;
+  }
+  for (const std::string options : {"--time=${T}", "-N1 ${MORE}", "--mail-user=a b@example.org"})
+    EXPECT_THAT(join(mistakes_in(sbatch(options, "work")), "|"),
+                testing::HasSubstr("directive-wrong"));
+}
+
 TEST(LintScripts, LeavesSoundScriptsAndUnknownValuesAlone) {
   for (const std::string& script : kSound) EXPECT_THAT(mistakes_in(script), IsEmpty()) << script;
 }
