@@ -15,7 +15,8 @@ constexpr std::size_t kJobFileBytes = 4 * kMiB;  // A batch script or a file of 
 constexpr std::size_t kAliasedValues = 100000;   // What the aliases of one YAML file may stand for.
 constexpr std::size_t kHosts = 100000;           // In one hostlist.
 constexpr std::size_t kListingRecordBytes = 4 * kMiB;  // One job or node of scontrol or qstat.
-constexpr int kLinksFollowed = 40;                     // In one path, as in Linux.
+constexpr std::size_t kRemarks = 1000;  // The errors in a listing, or the processes of a GPU.
+constexpr int kLinksFollowed = 40;      // In one path, as in Linux.
 constexpr int kArchiveDepth = 6;
 // An archive may grow to any size, but past kExpansionFloorBytes not by more than this ratio.
 constexpr std::uint64_t kExpansionRatio = 1000;

@@ -3,6 +3,7 @@
 
 #include "base/compression.h"
 #include "base/limits.h"
+#include "base/text.h"
 #include "support/program.h"
 #include "support/reading.h"
 
@@ -136,6 +137,13 @@ TEST_F(Limits, AHostlistOnEachLine) {
               HasSubstr("records past the limit of 20000"));
   EXPECT_THAT(said("read f_0", times(20000, "---------------\nn[0-99999]\n") + "step=1 loss=2\n"),
               HasSubstr("training-log"));
+}
+
+TEST_F(Limits, AGpuOfEndlessProcesses) {
+  const std::string listing = "==NVSMI LOG==\nGPU 00000000:18:00.0\n    Processes\n" +
+                              numbered(3000, "        Process ID : 1", "\n");
+  const std::string json = said("inventory --json f_0", listing);
+  EXPECT_EQ(split(replace_all(json, "\"pid\"", "\1"), '\1').size() - 1, limits::kRemarks);
 }
 
 TEST_F(Limits, Scripts) {

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "base/limits.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "layers/network/formats/fabric_formats.h"
@@ -26,9 +27,10 @@ class NotesReader : public LineReader {
     text = trim(text);
     if (const auto time = parse_number(text); key == "time" && time > 0) records.time = time;
     if (key == "absent") records.absent = text;
-    if (key == "failed" || key == "left-out")
-      (key == "failed" ? records.failed : records.left_out)
-          .push_back({std::string(before(text, ": ")), std::string(after(text, ": "))});
+    if (!is_one_of(key, {"failed", "left-out"})) return;
+    auto& notes = key == "failed" ? records.failed : records.left_out;
+    if (notes.size() < limits::kRemarks)
+      notes.push_back({std::string(before(text, ": ")), std::string(after(text, ": "))});
   }
 };
 

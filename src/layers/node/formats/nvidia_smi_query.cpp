@@ -27,7 +27,10 @@ bool is_gpu_heading(std::string_view text) {
 }
 
 void read_process(Gpu& gpu, std::string_view key, std::string_view value) {
-  if (key == "Process ID") gpu.processes.push_back({.pid = parse_integer(value)});
+  if (key == "Process ID") {
+    if (gpu.processes.size() == limits::kRemarks) gpu.processes.pop_back();
+    gpu.processes.push_back({.pid = parse_integer(value)});
+  }
   if (gpu.processes.empty()) return;
   GpuProcess& process = gpu.processes.back();
   if (key == "Type" && !contains(value, "C")) process.pid.reset();

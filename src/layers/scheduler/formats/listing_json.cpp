@@ -3,6 +3,7 @@
 #include <string>
 
 #include "base/json.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "layers/scheduler/formats/listings.h"
 #include "parse/json_reader.h"
@@ -33,7 +34,8 @@ class ListingJsonReader final : public JsonReader {
   void member(std::string_view key, const Value& value, const Line& line) override {
     if (key == "errors") {
       const std::string_view said = value["description"].text();
-      errors_.emplace_back(line.number, said.empty() ? value["error"].text() : said);
+      if (errors_.size() < limits::kRemarks)
+        errors_.emplace_back(line.number, said.empty() ? value["error"].text() : said);
     } else if (key == "stdout") {
       // Services that run a command for their caller wrap its output so.
       const Value inner = parse_json(value.text()).value_or(Value());
