@@ -756,7 +756,7 @@ rules:
     summary: "{who} was killed by SIGKILL"
     meaning: Something outside ended the process at once, so it could print nothing.
     causes: Most often the kernel, when host memory runs out. Otherwise a person, a script or a container's limit.
-    action: Add that node's kernel log (`dmesg -T`) to this diagnosis; it shows whether memory ran out.
+    action: Add that node's kernel log (`dmesg -T`) to this diagnosis; it shows whether memory ran out. If not, look for a container's limit, a script or a person.
   - id: ml.process.crashed
     title: A process crashed
     role: error

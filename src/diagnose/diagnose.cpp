@@ -116,6 +116,11 @@ void note_blind_spots(Report& report, Files files) {
              ? "kernel logs"
              : "node",
          "no kernel log was given, so faults of GPUs, links and mounts may be unseen"});
+  } else if (report.has_cause &&
+             report.findings.front().action.starts_with("Add that node's kernel log")) {
+    report.paragraphs.push_back({"Mind",
+                                 "No cause of this is in the kernel logs that were given. Make "
+                                 "sure that one is that node's, and covers that time."});
   }
   if (std::ranges::none_of(files, is_job_output)) {
     report.skipped.push_back({"ml", "no output of a job was recognised"});

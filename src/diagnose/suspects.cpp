@@ -134,15 +134,19 @@ Suspects suspects_among_victims(const Finding& victims, std::span<const FileReco
 std::vector<std::string> evidence_to_collect(const Finding& victims,
                                              std::span<const FileRecords> files) {
   const auto any_file = [&](auto holds) { return std::ranges::any_of(files, holds); };
-  std::vector<std::string> wanted = {
-      "The standard output and error of every rank, from all nodes."};
+  std::vector<std::string> wanted;
+  // `diagnose --job` has gathered all the output that there is.
+  if (!any_file([](const FileRecords& file) { return file.signals && file.signals->is_look; }))
+    wanted.emplace_back("The standard output and error of every rank, from all nodes.");
   if (!any_file([](const FileRecords& file) { return file.has_format(kKernelLog); })) {
     wanted.emplace_back(
         "Each node's kernel log: `dmesg -T > $(hostname).dmesg`, or `journalctl -k`.");
   }
-  wanted.emplace_back(
-      "The scheduler's record: `sacct -j JOB -o JobID,State,ExitCode,MaxRSS,NodeList`, or `kubectl "
-      "describe pod`.");
+  if (!any_file([](const FileRecords& file) { return !file.listing.jobs.empty(); }))
+    wanted.emplace_back(
+        "The scheduler's record: `sacct -j JOB -o JobID,State,ExitCode,MaxRSS,NodeList`, or "
+        "`kubectl "
+        "describe pod`.");
   if (victims.role != Role::wait) return wanted;
   if (!any_file([](const FileRecords& file) { return file.nccl && file.nccl->info_lines > 0; })) {
     wanted.emplace_back("From a rerun, NCCL's own log: NCCL_DEBUG=INFO.");

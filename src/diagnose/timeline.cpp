@@ -79,6 +79,9 @@ std::vector<TimelineEntry> build_timeline(const Report& report,
     }
   }
   sort_chronologically(items, files);
+  // Steps without a time still came before the hang.
+  std::stable_partition(std::ranges::find(items, "ml.job.hung", &Finding::rule), items.end(),
+                        [](const Finding& one) { return one.rule.empty() && !one.at.timed; });
   // A hang begins with the last step, and so before the untimed lines that follow that.
   const auto cause = std::ranges::find(items, "cause", &Finding::variant);
   if (cause != items.end() && files[cause->file].signals) {

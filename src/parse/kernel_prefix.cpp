@@ -45,6 +45,13 @@ bool has_dmesg_date(std::string_view text) {
          (text[10] == 'T' && text[19] == ',' && text[32] == ' ');
 }
 
+// "2025-01-21T02:21:33.498559Z" or "Mar  1 10:20:30", as `journalctl --no-hostname` and
+// `diagnose --job` put it before "kernel: ".
+bool is_bare_stamp(std::string_view text) {
+  if (text.size() == 15) return is_upper(text[0]) && text[9] == ':' && text[12] == ':';
+  return text.size() > 19 && is_digit(text[0]) && text[10] == 'T' && !contains(text, " ");
+}
+
 }  // namespace
 
 void read_time_prefix(LineHead& line) {
@@ -66,6 +73,10 @@ void read_time_prefix(LineHead& line) {
   const std::string_view head = text.substr(0, 128);
   const std::size_t at = find_part(head, kProgram);
   if (at == std::string_view::npos || at == 0 || head[at - 1] != ' ') return;
+  if (is_bare_stamp(head.substr(0, at - 1))) {
+    line.from_kernel = true;
+    return;
+  }
   const std::string_view host = tail_while(head.substr(0, at - 1), is_host_char);
   const std::string_view stamp = trim(head.substr(0, at - 1 - host.size()));
   // The host follows the time stamp. Anywhere else, "kernel: " is a word of a message.

@@ -103,6 +103,11 @@ bool strip_time(LineHead& line) {
       !consume_word(rest).empty() && consume_word(rest) == "kernel:") {
     return false;
   }
+  // Without a host too, unless the stamp has the nine decimals of Kubernetes.
+  if (std::string_view decimals = after(stamp, ".");
+      text.starts_with("kernel: ") && consume_while(decimals, is_digit).size() != 9) {
+    return false;
+  }
   if (starts_with_any(text, {"stdout F ", "stderr F ", "stdout P ", "stderr P "})) {
     text.remove_prefix(9);
   }

@@ -52,6 +52,7 @@ def test_a_user_with_nothing_recorded_is_told_the_stopped_rank_and_its_node(bed)
             not in ticket.extractfile(f"job-{trial.job}/n2/stacks.txt").read()
         )
     again = here.report("diagnose ticket.tar.gz")["result"]
+    assert "no format that strata reads" not in here.run("strata diagnose ticket.tar.gz").stdout
     assert (again["cause"]["rule"], again["who_acts"]) == ("ml.process.stopped", "user")
     assert (again["suspects"]["ranks"], again["suspects"]["nodes"]) == ([2], ["n2"])
     assert here.run(f"strata diagnose --job {trial.job} --save ticket.tar.gz").returncode == 2
@@ -83,6 +84,7 @@ def test_on_hang_runs_once_and_the_agent_gives_its_history(bed):
     seen = json.loads((here.folder / "seen").read_text())
     assert (seen["findings"][0]["rule"], seen["result"]["cause"]) == ("ml.job.hung", None)
     assert {"path": "n3/agent.jsonl", "format": "recording"} in seen["result"]["files"]
+    assert not [one for one in seen["result"]["collect"] if one.startswith("The ")]
 
 
 def test_another_users_job_is_not_entered_and_an_unknown_one_has_no_verdict(bed):

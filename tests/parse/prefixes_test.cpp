@@ -47,6 +47,17 @@ TEST(KernelPrefix, GivesTheTimeInEveryFormat) {
   }
 }
 
+TEST(Scanner, AKernelLogNeedsNeitherAHostNorAFault) {
+  for (const std::string stamp :
+       {"2025-03-01T10:20:30.000001Z", "2025-03-01T10:20:30-0500", "Mar  1 10:20:30"}) {
+    const FileRecords file = read_text(stamp + " kernel: Linux version 6.1.0\n");
+    EXPECT_THAT(file.formats, ElementsAre("kernel-log")) << stamp;
+    EXPECT_THAT(file.placement.hosts, IsEmpty()) << stamp;
+  }
+  for (const std::string stamp : {"2025-03-01 10:20:30", "2025-03-01T10:20:30.000000001Z"})
+    EXPECT_THAT(read_text(stamp + " kernel: flash attention\n").formats, IsEmpty()) << stamp;
+}
+
 TEST(Scanner, TakesQuotedMessagesForNoEvents) {
   EXPECT_THAT(
       kinds_of(read_text(healthy_steps(2) + "ada@login1:~$ grep 'CUDA out of memory' *.out\n"
