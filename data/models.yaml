@@ -68,7 +68,7 @@ models:
     context_length: 180000
     kv_cache: fp8
     runs_on: {H200: 2}
-    source: The shape is MiniMax M2's; gonka-ai/gonka-docs, docs/host (August 2026)
+    source: gonka-ai/gonka-docs, docs/host (August 2026); its layers are taken to be those of MiniMax M2
   # These two have sparse or linear attention, for which there is no formula here. Their sizes on disk
   # and their heads are second-hand.
   - name: deepseek-v4-flash

@@ -23,6 +23,21 @@ void add_finding(Report& report, const Catalog& catalog, std::string_view rule,
   report.verdict = verdict_of(report.findings);
 }
 
+double least_node_gigabytes() { return gonka_knowledge()["vram_gb"].number().value_or(0); }
+
+void add_if_small(const GpuPool& pool, const Replica& replica, std::vector<std::string>& names) {
+  const int count = pool.count.value_or(replica.split.gpus());
+  if (!pool.is_mixed && static_cast<double>(pool.card.memory_gb * count) < least_node_gigabytes())
+    names.push_back(name_of(pool.card, count));
+}
+
+void note_small_nodes(const std::vector<std::string>& names, Report& report) {
+  if (names.empty()) return;
+  report.paragraphs.push_back(
+      {"Gonka", fmt::format("It asks for {} GB: `check --profile gonka` fails a node with only {}.",
+                            least_node_gigabytes(), join(names, " or "))});
+}
+
 Result<void> check_request(const SizedModel& model, const NodeAddress& address,
                            const Catalog& catalog) {
   std::vector<std::string> names;
@@ -50,11 +65,17 @@ void note_refused_cards(const SizedModel& model, const std::vector<GpuPool>& poo
                         const Catalog& catalog, Report& report) {
   if (std::ranges::count(gonka_models(catalog), model.name, &SizedModel::name) == 0) return;
   std::vector<std::string> refused;
+  std::vector<std::string> small;
   for (const GpuPool& pool : pools) {
-    if (!refusal_of({.name = pool.card.match}).empty()) refused.push_back(pool.card.name);
+    if (!refusal_of({.name = pool.card.match}).empty()) {
+      refused.push_back(pool.card.name);
+    } else if (const auto replica = replica_of(model, pool)) {
+      add_if_small(pool, *replica, small);
+    }
   }
   if (!refused.empty())
     report.paragraphs.push_back({"Gonka", "It does not take " + join(refused, ", ") + "."});
+  note_small_nodes(small, report);
 }
 
 Result<Value> node_entry(const SizedModel& model, const GpuPool& pool, const std::vector<Gpu>& gpus,
@@ -88,6 +109,9 @@ Result<Value> node_entry(const SizedModel& model, const GpuPool& pool, const std
            "The ML node will start {} of {}",
            counted(pool.count.value_or(replica->split.gpus()) / replica->split.gpus(), "replica"),
            counted(replica->split.gpus(), "GPU"))});
+  std::vector<std::string> small;
+  add_if_small(pool, *replica, small);
+  note_small_nodes(small, report);
   // Its proxy listens on 5000, which Docker publishes as 5050.
   return Value::Object{
       {"id", address.id},

@@ -17,7 +17,8 @@ struct NodeAddress {
 Result<Value> node_entry(const SizedModel& model, const GpuPool& pool, const std::vector<Gpu>& gpus,
                          const NodeAddress& address, const Catalog& catalog, Report& report);
 
-// If `model` is one of Gonka's, says which of these cards the network does not take.
+// If `model` is one of Gonka's, says which of these cards the network does not take, or not so few
+// of.
 void note_refused_cards(const SizedModel& model, const std::vector<GpuPool>& pools,
                         const Catalog& catalog, Report& report);
 

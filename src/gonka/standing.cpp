@@ -54,12 +54,18 @@ void describe_node(const GonkaStanding& standing, Report& report) {
   end.rows.push_back({"Smallest change", !change.empty()   ? change
                                          : unknown.empty() ? "None: it meets the requirements"
                                                            : "None in what could be seen"});
+  for (const auto& one : standing.requirements) {
+    if (one.verdict == Verdict::warn && !one.change.empty() &&
+        !contains(lower(change), lower(one.change)))
+      end.rows.push_back({"Advised", capitalized(one.change)});
+  }
   report.tables.push_back(std::move(all));
   report.tables.push_back(std::move(end));
   if (report.verdict == Verdict::unknown && !unknown.empty() && change.empty())
     report.headline = fmt::format("{}{} Gonka's requirements; not known: {}",
                                   standing.node.empty() ? "" : standing.node + ": ",
-                                  standing.requirements.at(1).verdict == Verdict::pass
+                                  standing.requirements.at(0).verdict == Verdict::pass &&
+                                          standing.requirements.at(1).verdict == Verdict::pass
                                       ? "The GPUs meet"
                                       : "Nothing seen is against",
                                   unknown);

@@ -62,9 +62,9 @@ std::string basis_of(const PriceList& prices) {
     text += fmt::format(" A managed server is from {} a month, whatever cards it has.",
                         cell(prices.managed_month));
   if (prices.pool_entry)
-    text +=
-        fmt::format(" Buying into someone else's GPU pool starts at {}, and gives you no hardware.",
-                    cell(prices.pool_entry));
+    text += fmt::format(
+        " The smallest share in someone else's GPU pool costs {}, and gives you no hardware.",
+        cell(prices.pool_entry));
   return text;
 }
 

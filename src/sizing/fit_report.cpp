@@ -239,7 +239,8 @@ class FitWriter {
           fmt::format("{} x the {} that the driver reports", demand_.memory_share,
                       decimal_size(reported)));
     }
-    add("Headroom", one.headroom_bytes(), "");
+    add("Headroom", one.headroom_bytes(),
+        one.fits ? "" : "at most, before the part that is unknown");
     if (const int gpus = one.split.gpus(); gpus > kGpusInNode)
       table.rows.push_back({"Servers", std::to_string(servers_for(gpus)),
                             "of eight GPUs, which need a fast network between them"});

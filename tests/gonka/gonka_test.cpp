@@ -101,6 +101,30 @@ TEST_F(Gonka, TooLittleMemoryFailsWithTheSmallestChangeOrAWaiver) {
   EXPECT_EQ(standing(check("--config w.yaml"))["smallest_change"].text(), "Add 1 x H100 SXM");
 }
 
+TEST_F(Gonka, AWarningShowsInTheHeadlineAndTheAdvice) {
+  const auto said = [&] { return run("strata check --profile gonka --from c.tgz").out; };
+  capture(8, "cuda: 12020");
+  EXPECT_THAT(said(), testing::ContainsRegex("Advised +Install driver 580"));
+  const std::string no_speed = "rm sys/class/net/eth0/speed";
+  capture(8, "", no_speed);
+  EXPECT_THAT(said(), HasSubstr("The GPUs meet"));
+  capture(8, "name: NVIDIA A100-SXM4-40GB, memory: 42949672960 0 0, links: 12", no_speed);
+  EXPECT_THAT(said(), testing::Not(HasSubstr("The GPUs meet")));
+}
+
+TEST_F(Gonka, FitTellsWhatCheckWouldFailAndWhenNothingIsWritten) {
+  const auto said = [&](const std::string& options) {
+    return run("COLUMNS=200 strata fit " + options + " 2>&1").out;
+  };
+  for (const std::string more : {"", " --gonka-config"}) {
+    EXPECT_THAT(said("minimax-m2.7 --gpu h200" + more),
+                testing::ContainsRegex("fails a node with only 2 x H200"));
+    EXPECT_THAT(said("minimax-m2.7 --gpu 4xh200" + more), testing::Not(HasSubstr("It asks for")));
+  }
+  EXPECT_THAT(said("glm-5.3-flash --gpu 4xh100 --gonka-config"),
+              HasSubstr("No configuration was written"));
+}
+
 TEST_F(Gonka, EveryWrittenConfigurationPassesLintOnItsCards) {
   for (const std::string& card : {std::string("cuda: 13000"), "cuda: 13000, " + kH200}) {
     capture(8, card);
