@@ -3,6 +3,7 @@ project(strata VERSION 0.1.0 LANGUAGES CXX)
 
 option(STRATA_TESTS "Build the tests" OFF)
 set(STRATA_SANITIZE "" CACHE STRING "The sanitizers to build with, as -fsanitize= takes them")
+option(STRATA_UBSAN_MESSAGES "UBSan explains a fault in place of trapping" OFF)
 option(CMAKE_UNITY_BUILD "Compile several files of a folder as one, which halves a clean build" ON)
 
 include(cmake/toolchain.cmake)

@@ -40,8 +40,12 @@ if(STRATA_SANITIZE)
   if(STRATA_SANITIZE STREQUAL "thread")
     add_compile_options(-Wno-tsan) # Of the fences in Boost.Asio.
   else()
-    # Relocating the sanitizers' 180 MB of tables would more than double each start.
-    string(APPEND CMAKE_EXE_LINKER_FLAGS " -no-pie")
+    # UBSan's messages take 180 MB of tables, which each of the tests' thousands of starts pays for.
+    # A trap takes none, and ASan gives its stack. `-DSTRATA_UBSAN_MESSAGES=ON` says what was undefined.
+    if(NOT STRATA_UBSAN_MESSAGES)
+      add_compile_options(-fsanitize-undefined-trap-on-error)
+    endif()
+    string(APPEND CMAKE_EXE_LINKER_FLAGS " -no-pie") # It starts sooner.
   endif()
   add_compile_definitions(_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=${STRATA_SANITIZE})

@@ -49,7 +49,8 @@ std::string Scratch::prepared(const std::string& command) const {
   // A sanitizer's own exit status, 1, would pass for the verdict "fail".
   return fmt::format(
       "cd '{}/work' && export PATH='{}':\"$PATH\" COLUMNS=100 STRATA_CONFIG=/dev/null "
-      "SLURM_CONF=/dev/null ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 && ({})",
+      "SLURM_CONF=/dev/null ASAN_OPTIONS=exitcode=99:handle_sigill=1 UBSAN_OPTIONS=exitcode=99 && "
+      "({})",
       folder_.string(), fs::path(STRATA_PROGRAM).parent_path().string(), command);
 }
 
