@@ -10,6 +10,7 @@
 #include "base/quantities.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/number_input.h"
 #include "cli/output.h"
 #include "cli/reach_input.h"
 #include "cli/site.h"
@@ -35,10 +36,11 @@ struct AcceptArguments {
   bool flex_start = false;
 };
 
-Result<void> set_time(double& seconds, std::string_view option, const std::string& text) {
+// A bare number would be minutes to Slurm and seconds to the other options.
+Result<void> set_time(double& seconds, const std::string& text) {
   seconds = parse_integer(text) ? 0 : static_cast<double>(parse_time_limit(text).value_or(0));
   if (seconds > 0) return {};
-  return failure(fmt::format("{} takes a time such as 30m or 2h, not \"{}\"", option, text));
+  return failure(fmt::format("--time takes a time such as 30m or 2h, not \"{}\"", text));
 }
 
 Result<void> set_skipped(const AcceptArguments& given, AcceptancePlan& plan) {
@@ -117,11 +119,11 @@ Result<AcceptancePlan> plan_of(const AcceptArguments& given) {
     setenv(variable, value.c_str(), 1);
   }
   for (const auto& set :
-       {set_time(plan.seconds, "--time", given.time),
-        set_time(plan.queue_seconds, "--queue-timeout", given.queue_timeout),
+       {set_time(plan.seconds, given.time),
+        set_seconds("--queue-timeout", given.queue_timeout, plan.queue_seconds, 1, kYearSeconds),
         given.duration.empty()
             ? Result<void>()
-            : set_number(plan.duration_seconds.emplace(), "--duration", given.duration, 0.1, 3600),
+            : set_seconds("--duration", given.duration, plan.duration_seconds.emplace(), 0.1, 3600),
         set_skipped(given, plan), set_flex_start(given, plan)}) {
     if (!set) return pass_on(set);
   }
@@ -154,6 +156,11 @@ Result<int> run(const AcceptArguments& given) {
     return output.deliver({.command = "accept", .headline = "Not run: " + record.error().message});
   if (!record) return output.give_up("accept", record.error());
   Report report = describe_acceptance(*record, output.wants_documents());
+  const bool is_here = given.from.empty() && !given.flex_start && given.reach.reach()->via.empty();
+  if (is_here && report.verdict == Verdict::fail)
+    report.paragraphs.push_back({"Mind",
+                                 "Only this machine was tested. Name other nodes with -w, or on "
+                                 "Kubernetes with --selector."});
   report.paragraphs.push_back({"Report", folder + "/report.html"});
   report.result.add("folder", folder);
   return output.deliver(report);
@@ -183,12 +190,12 @@ Command accept_command() {
            {"--size", "SIZE", "Of each node's files there (16G)", &plan.storage_size},
            {"--cublas", "PATH", "The library, if it is not found", &plan.cublas},
            {"--tests", "DIR", "The folder of nccl-tests' programs", &given->tests},
-           {"--skip", "STEPS", "Of audit, fabric, gpu, network, storage and nccl", &given->skip},
+           {"--skip", "audit|fabric|gpu|network|storage|nccl", "Steps to leave out", &given->skip},
            {"--partition", "NAME", "Slurm's partition", &given->partition},
            {"--account", "NAME", "Slurm's account", &given->account},
            {"--flex-start", "", "Wait for GKE's flex-start nodes", &given->flex_start},
            {"--nodes", "N", "How many of those (2)", &given->nodes},
-           {"--queue-timeout", "TIME", "How long to wait for them (1h)", &given->queue_timeout},
+           {"--queue-timeout", "SECONDS", "How long to wait for them (1h)", &given->queue_timeout},
            {"--root", "DIR", "Read /proc, /sys, /dev and /etc under DIR", &plan.root},
            {"--", "", "", &plan.nccl_arguments},
            given->output.strict_option()},

@@ -43,7 +43,7 @@ Result<void> place(std::string_view option, std::string& path, const Sources& so
 void AuditInput::add_options(std::vector<Option>& options) {
   options.insert(
       options.end(),
-      {{"--layer", "LAYER", "Audit only node, network, storage, scheduler or ml", &given_.layers},
+      {{"--layer", "node|network|storage|scheduler|ml", "Audit only that", &given_.layers},
        {"--dataset", "DIR", "A data set, which should be sealed and closed to others",
         &given_.datasets},
        {"--manifest", "FILE", "Its seal, if that is not in it; one for each --dataset",

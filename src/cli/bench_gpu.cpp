@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "cli/command.h"
+#include "cli/number_input.h"
 #include "cli/output.h"
 #include "cli/reach_input.h"
 #include "cli/sampling.h"
@@ -26,9 +27,9 @@ struct BenchGpuArguments {
 Result<GpuBenchOptions> options_of(const BenchGpuArguments& arguments, bool is_local) {
   GpuBenchOptions options = arguments.given;
   const auto set =
-      set_number(options.duration_seconds, "--duration", arguments.duration, 0.1, 86400)
+      set_seconds("--duration", arguments.duration, options.duration_seconds, 0.1, 86400)
           .and_then([&] {
-            return set_number(options.timeout_seconds, "--timeout", arguments.timeout, 1, 3600);
+            return set_seconds("--timeout", arguments.timeout, options.timeout_seconds, 1, 3600);
           });
   if (!set) return pass_on(set);
   if (options.root == "/") options.root.clear();

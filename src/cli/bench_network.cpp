@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "cli/command.h"
+#include "cli/number_input.h"
 #include "cli/output.h"
 #include "cli/reach_input.h"
 #include "cli/site.h"
@@ -22,8 +23,8 @@ Result<Report> measure(const BenchNetworkArguments& arguments) {
   NetworkBench bench = arguments.bench;
   double port = 0;
   const auto site =
-      set_number(bench.seconds, "--duration", arguments.duration, 0.01, 3600)
-          .and_then([&] { return set_number(port, "--port", arguments.port, 1024, 65534); })
+      set_seconds("--duration", arguments.duration, bench.seconds, 0.01, 3600)
+          .and_then([&] { return set_number("--port", arguments.port, port, 1024, 65534); })
           .and_then([&] { return arguments.output.check_targets(); })
           .and_then([&] { return arguments.site.load(); });
   if (!site) return pass_on(site);

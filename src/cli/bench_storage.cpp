@@ -4,6 +4,7 @@
 
 #include "base/quantities.h"
 #include "cli/command.h"
+#include "cli/number_input.h"
 #include "cli/output.h"
 #include "cli/reach_input.h"
 #include "cli/sampling.h"
@@ -34,9 +35,9 @@ Result<StorageBench> bench_of(const BenchStorageArguments& arguments,
   double streams = 0;
   double port = 0;
   const auto reach =
-      set_number(bench.seconds, "--duration", arguments.duration, 0.01, 3600)
-          .and_then([&] { return set_number(streams, "--streams", arguments.streams, 1, 256); })
-          .and_then([&] { return set_number(port, "--port", arguments.port, 1024, 65534); })
+      set_seconds("--duration", arguments.duration, bench.seconds, 0.01, 3600)
+          .and_then([&] { return set_number("--streams", arguments.streams, streams, 1, 256); })
+          .and_then([&] { return set_number("--port", arguments.port, port, 1024, 65534); })
           .and_then([&] { return arguments.reach.reach(); });
   if (!reach) return pass_on(reach);
   bench.reach = *reach;

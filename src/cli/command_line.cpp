@@ -67,7 +67,12 @@ int refuse_command(std::string_view group, std::string_view typed,
     if (std::string_view name = command.name; consume(name, prefix))
       names.push_back(before(name, " "));
   }
-  const std::string_view meant = closest(typed, names);
+  std::vector<std::string> in_groups;
+  for (const Command& command : commands) {
+    if (group.empty() && after(command.name, " ") == typed) in_groups.emplace_back(command.name);
+  }
+  const std::string meant =
+      in_groups.empty() ? std::string(closest(typed, names)) : join(in_groups, " or ");
   return complain(fmt::format("there is no command \"{}{}\"; {}", prefix, typed,
                               meant.empty() ? fmt::format("see `strata {}--help`", prefix)
                                             : fmt::format("did you mean {}{}?", prefix, meant)));
@@ -128,7 +133,8 @@ int parse_and_run(const std::vector<Command>& commands, int argc, char** argv) {
       "Examples:\n"
       "  strata diagnose --job 4711          # why does my job hang, crawl or fail?\n"
       "  strata check -w 'gpu[001-128]'      # are these nodes fit?\n"
-      "  strata accept --profile gke-a4      # did we get what we pay for?\n"
+      "  strata accept --profile gke-a4 --selector cloud.google.com/gke-nodepool=a4\n"
+      "                                      # did we get what we pay for?\n"
       "  strata check --profile gonka        # can this machine host on Gonka?\n\n"
       "Exit status: 0 pass or warn, 1 fail, 2 wrong usage or unreadable input, 3 no verdict.");
   std::vector<CLI::App*> parsers;

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "catalog/catalog.h"
 #include "cli/output.h"
+#include "sizing/model.h"
 
 namespace strata {
 namespace {
@@ -25,6 +26,10 @@ ValueOffer offer_for(const Option& option, const Catalog& catalog) {
   }
   if (option.name == "--profile") {
     for (const auto& [profile, unused] : catalog.profiles()) words.push_back(profile);
+  }
+  if (option.name == "MODEL") {
+    for (const SizedModel& model : models_in(catalog).value_or(std::vector<SizedModel>()))
+      words.push_back(model.name);
   }
   if (option.name == "TOPIC") {
     words = {"xid", "sxid"};

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/number_input.h"
 #include "cli/output.h"
 #include "cli/reach_input.h"
 #include "cli/sampling.h"
@@ -110,14 +111,15 @@ std::vector<Figure> figures_of(const FabricInspection& seen) {
 
 Result<Report> check_fabric(const FabricArguments& given) {
   FabricQuestion question = given.question;
-  const auto site = set_number(question.timeout_seconds, "--timeout", given.timeout, 0.1, 3600)
-                        .and_then([&] {
-                          return set_number(question.interval_seconds, "--interval",
-                                            given.interval.empty() ? "10" : given.interval, 0,
-                                            given.paths.empty() ? 86400 : 1e9);
-                        })
-                        .and_then([&] { return check_targets(given); })
-                        .and_then([&] { return given.site.load(); });
+  const auto site =
+      set_seconds("--timeout", given.timeout, question.timeout_seconds, 0.1, 3600)
+          .and_then([&] {
+            return set_seconds("--interval", given.interval.empty() ? "10" : given.interval,
+                               question.interval_seconds, 0,
+                               given.paths.empty() ? 86400 : 10 * kYearSeconds);
+          })
+          .and_then([&] { return check_targets(given); })
+          .and_then([&] { return given.site.load(); });
   if (!site) return pass_on(site);
   FabricStandards standards{site->catalog,
                             site->profile ? site->profile->oversubscription : std::nullopt};

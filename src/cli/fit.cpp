@@ -9,8 +9,8 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/gpu_input.h"
+#include "cli/number_input.h"
 #include "cli/output.h"
-#include "cli/reach_input.h"
 #include "cli/site.h"
 #include "cli/workload_input.h"
 #include "gonka/node_config.h"
@@ -115,7 +115,9 @@ Result<int> serve_gonka(const FitArguments& given, const FitQuestion& question,
   const Value file = entry->is_null() ? Value() : Value::Array{*entry};
   report.result.add("node_config", file);
   Registration how = given.registration;
-  Result<void> done = set_number(how.seconds, "--timeout", given.timeout, 0.1, 3600);
+  Result<void> done = set_seconds("--timeout", given.timeout, how.seconds, 0.1, 3600);
+  if (entry->is_null())
+    report.paragraphs.push_back({"Gonka", "No configuration was written or sent."});
   const bool writes = !entry->is_null() && (given.gonka_config || !given.target.empty());
   if (done && writes)
     done = given.output.save_product(how.is_dry ? "" : given.target, to_json(file));

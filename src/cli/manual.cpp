@@ -108,12 +108,13 @@ std::string option_item(const Option& option) {
 
 std::string command_sections(const Command& command) {
   std::string synopsis = "[\\fIOPTIONS\\fR]";
+  std::string trailing;
   std::string items;
   for (const Option& option : command.options) {
     const std::string_view name = option.value_name.empty() ? option.name : option.value_name;
     if (option.name == "--")
-      synopsis += fmt::format(" [\\fB\\-\\-\\fR \\fI{}\\fR...]",
-                              option.value_name.empty() ? "WORD" : option.value_name);
+      trailing = fmt::format(" [\\fB\\-\\-\\fR \\fI{}\\fR...]",
+                             option.value_name.empty() ? "WORD" : option.value_name);
     if (!is_positional(option)) continue;
     const std::string tag = fmt::format("\\fI{}\\fR", roff(name));
     items += item(tag, option.help);
@@ -125,7 +126,7 @@ std::string command_sections(const Command& command) {
   for (const std::string_view line : split(command.examples, '\n'))
     examples += roff(line.substr(line.starts_with("  ") ? 2 : 0)) + "\n";
   return fmt::format("{}\n.SH OPTIONS\n{}.SH EXAMPLES\n.nf\n{}.fi\n.SH SEE ALSO\n.BR strata (1)\n",
-                     synopsis, items, examples);
+                     synopsis + trailing, items, examples);
 }
 
 std::string group_sections(const OutlineEntry& group, const Outline& outline) {

@@ -3,10 +3,10 @@
 #include <memory>
 
 #include "base/number.h"
-#include "base/quantities.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/nccl_input.h"
+#include "cli/number_input.h"
 #include "cli/output.h"
 #include "collective/run.h"
 #include "system/files.h"
@@ -25,15 +25,6 @@ struct NcclRunArguments {
   std::string queue_timeout = "1h";
 };
 
-// As in other commands, a bare number is seconds.
-Result<double> seconds_of(std::string_view option, const std::string& text) {
-  const auto seconds = parse_time_limit(parse_integer(text) ? text + "s" : text);
-  if (!seconds)
-    return failure(
-        fmt::format("{} takes seconds, or a time such as 10m, not \"{}\"", option, text));
-  return static_cast<double>(*seconds);
-}
-
 Result<Report> run_and_judge(const NcclRunArguments& arguments, const Expectations& site) {
   RunPlan plan = arguments.plan;
   plan.passes = parse_integer(arguments.passes).value_or(0);
@@ -46,14 +37,17 @@ Result<Report> run_and_judge(const NcclRunArguments& arguments, const Expectatio
   if (plan.shown_folder.empty())
     plan.shown_folder =
         "nccl-" + replace_all(to_iso(from_epoch(seconds_since_1970())).substr(0, 19), ":", "");
-  const auto test_seconds = seconds_of("--timeout", arguments.timeout);
-  const auto queue_seconds = test_seconds.and_then(
-      [&](double) { return seconds_of("--queue-timeout", arguments.queue_timeout); });
-  const auto standards = queue_seconds.and_then(
-      [&](double) { return arguments.yardsticks.standards(site, arguments.input.algorithm()); });
+  double test_seconds = 0;
+  double queue_seconds = 0;
+  for (const auto& set :
+       {set_seconds("--timeout", arguments.timeout, test_seconds, 1, kYearSeconds),
+        set_seconds("--queue-timeout", arguments.queue_timeout, queue_seconds, 1, kYearSeconds)}) {
+    if (!set) return pass_on(set);
+  }
+  const auto standards = arguments.yardsticks.standards(site, arguments.input.algorithm());
   auto settings = standards.and_then([&](auto&&) { return arguments.input.settings(site); });
   if (!settings) return pass_on(settings);
-  const RunOptions options{absolute_path(plan.shown_folder), *test_seconds, *queue_seconds,
+  const RunOptions options{absolute_path(plan.shown_folder), test_seconds, queue_seconds,
                            arguments.input.job().kube(settings->job),
                            [](std::string_view news) { print_notes({std::string(news)}); }};
   return run_tests(std::move(*settings), plan, options, *standards);

@@ -1,5 +1,6 @@
 #include "cli/node_input.h"
 
+#include "cli/number_input.h"
 #include "cli/sampling.h"
 
 namespace strata {
@@ -24,9 +25,9 @@ void NodeInput::add_options(std::vector<Option>& options) {
 Result<Sources> NodeInput::sources(const std::optional<Profile>& profile) const {
   Sources sources = given_;
   auto given_reach =
-      set_number(sources.look.timeout_seconds, "--timeout", timeout_, 0.1, 3600)
+      set_seconds("--timeout", timeout_, sources.look.timeout_seconds, 0.1, 3600)
           .and_then([&] {
-            return set_number(sources.look.interval_seconds, "--interval", interval_, 0, 3600);
+            return set_seconds("--interval", interval_, sources.look.interval_seconds, 0, 3600);
           })
           .and_then([&] { return reach_.reach(); });
   if (!given_reach) return pass_on(given_reach);
@@ -34,7 +35,9 @@ Result<Sources> NodeInput::sources(const std::optional<Profile>& profile) const 
   // A node gets as long again to be reached as its driver has to answer.
   reach.limits.seconds = (2 * sources.look.timeout_seconds) + sources.look.interval_seconds;
   if (!sources.paths.empty() && (!reach.via.empty() || !sources.look.root.empty()))
-    return failure("--from reads saved files, so it does not go with --nodelist, --via or --root");
+    return failure("\"" + sources.paths.front() +
+                   "\" would be read as a saved file, which does not go with --nodelist, --via or "
+                   "--root; nodes are listed with commas, as in -w gpu1,gpu2");
   if (const auto root = checked_root(sources.look.root); !root && reach.via.empty())
     return pass_on(root);
   if (sources.look.root == "/") sources.look.root.clear();

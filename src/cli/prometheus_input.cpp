@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/text.h"
-#include "cli/sampling.h"
+#include "cli/number_input.h"
 #include "cli/secret_file.h"
 
 namespace strata {

@@ -3,20 +3,10 @@
 #include <fmt/core.h>
 
 #include "base/hostlist.h"
-#include "base/number.h"
 #include "base/text.h"
+#include "cli/number_input.h"
 
 namespace strata {
-
-Result<void> set_number(double& number, std::string_view option, std::string_view text,
-                        double least, double most) {
-  const auto value = parse_number(text.substr(0, text.size() - (text.ends_with('s') ? 1 : 0)));
-  if (!(value >= least && value <= most))
-    return failure(
-        fmt::format("{} takes a number from {} to {}, not \"{}\"", option, least, most, text));
-  number = *value;
-  return {};
-}
 
 void ReachInput::add_options(std::vector<Option>& options) {
   KubeOptions& kube = given_.kube;
@@ -39,7 +29,7 @@ void ReachInput::add_options(std::vector<Option>& options) {
 Result<Reach> ReachInput::reach() const {
   Reach reach = given_;
   double parallel = 0;
-  if (const auto set = set_number(parallel, "--parallel", parallel_, 1, 256); !set)
+  if (const auto set = set_number("--parallel", parallel_, parallel, 1, 256); !set)
     return pass_on(set);
   reach.limits.at_once = static_cast<std::size_t>(parallel);
   if (!hostlists_.empty()) {

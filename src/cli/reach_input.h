@@ -20,8 +20,4 @@ class ReachInput {
   std::string parallel_ = "64";
 };
 
-// Reads an option's number, which may end in "s".
-Result<void> set_number(double& number, std::string_view option, std::string_view text,
-                        double least, double most);
-
 }  // namespace strata

@@ -16,7 +16,8 @@ Result<int> run(RecordArguments& arguments) {
   RecordOptions& options = arguments.options;
   if (options.command.empty() || !arguments.strays.empty())
     return failure("name the command after --, as in `strata record -- python train.py`");
-  if (const auto set = set_seconds("--hang-after", arguments.hang_after, options.hang_seconds);
+  if (const auto set = set_seconds("--hang-after", arguments.hang_after, options.hang_seconds, 0.01,
+                                   kYearSeconds);
       !set)
     return pass_on(set);
   return arguments.sampling.apply(options.sampler, options.interval_seconds).map([&] {

@@ -2,20 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "base/number.h"
 #include "base/text.h"
+#include "cli/number_input.h"
 #include "system/files.h"
 
 namespace strata {
-
-Result<void> set_seconds(std::string_view option, std::string_view typed, double& seconds) {
-  if (typed.empty()) return {};
-  const auto value = parse_number(typed.ends_with('s') ? typed.substr(0, typed.size() - 1) : typed);
-  if (!(value >= 0.01 && value <= 3600))
-    return failure(fmt::format("{} takes seconds from 0.01 to 3600, not \"{}\"", option, typed));
-  seconds = *value;
-  return {};
-}
 
 Result<std::string> checked_root(const std::string& typed) {
   if (!typed.empty() && !is_folder(typed + "/sys") && !is_folder(typed + "/proc"))

@@ -7,8 +7,6 @@
 
 namespace strata {
 
-// Leaves `seconds` as it is if nothing was typed.
-Result<void> set_seconds(std::string_view option, std::string_view typed, double& seconds);
 // The folder of --root as an absolute path; empty for this machine's own.
 Result<std::string> checked_root(const std::string& typed);
 

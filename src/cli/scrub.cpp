@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/number_input.h"
 #include "cli/output.h"
-#include "cli/reach_input.h"
 
 namespace strata {
 namespace {
@@ -28,7 +28,7 @@ Result<Report> scrub(const ScrubArguments& given) {
   if (names.empty() != given.all)
     return failure("name the GPUs by number, UUID or PCI address, or else give --all");
   ScrubOptions options = given.options;
-  return set_number(options.seconds, "--timeout", given.timeout, 0.1, 3600)
+  return set_seconds("--timeout", given.timeout, options.seconds, 0.1, 3600)
       .and_then([&] { return given.output.check_targets(); })
       .and_then(Catalog::built_in)
       .and_then([&](const Catalog& catalog) { return scrub_named(names, options, catalog); });

@@ -12,9 +12,11 @@ namespace strata {
 namespace {
 
 // What is nearly the same thing in different commands.
-constexpr std::array<std::string_view, 8> kAlike = {
-    "--for --scheduler --as", "--baseline --compare",   "--output --save",
-    "--price --rental-price", "--profile --gpu --from", "--state-dir --socket --agent-socket",
+constexpr std::array<std::string_view, 10> kAlike = {
+    "--gpu --gpu-type",       "--selector --node-pool",
+    "--for --scheduler --as", "--baseline --compare",
+    "--output --save",        "--price --rental-price",
+    "--profile --gpu --from", "--state-dir --socket --agent-socket",
     "-n --namespace",         "--nodes --nodelist"};
 
 std::string_view meant_by(std::string_view typed, const std::vector<std::string_view>& known) {

@@ -5,6 +5,7 @@
 #include "base/hostlist.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/number_input.h"
 #include "cli/output.h"
 #include "cli/prometheus_input.h"
 #include "cli/sampling.h"

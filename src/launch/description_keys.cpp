@@ -131,7 +131,7 @@ constexpr std::array<DescriptionKey, 37> kKeys = {{
   {"for", "slurm|pbs|kubernetes", "The scheduler", Kind::one, set_scheduler},
   {"name", "NAME", "The job's name (after its command)", Kind::one,
    [](D& job, const std::string& value) { return spelt_with(job.name, value, "-_.+"); }},
-  {"preset", "NAME", "torchrun, jax, mpi, relion or plain (plain)", Kind::one,
+  {"preset", "torchrun|jax|mpi|relion|plain", "How the ranks are started (plain)", Kind::one,
    [](D& job, const std::string& value) { return choose(job.preset, value, "torchrun|jax|mpi|relion|plain"); }},
   {"nodes", "N", "How many nodes (1)", Kind::one, number<&D::nodes, 1, 20000>},
   {"gpus-per-node", "N", "0 for CPUs alone (all those of a described node, or else 1)", Kind::one,

@@ -115,6 +115,12 @@ TEST_F(Accept, TheRawDataGiveTheSameReportAndDamageToThemIsNoPass) {
   EXPECT_THAT(run("strata accept --from 'my test'").err, HasSubstr("version 2 is newer"));
 }
 
+TEST_F(Accept, AFailureOfThisMachineSaysHowToNameOthers) {
+  make("gpus: 2, ports: 0");
+  EXPECT_THAT(accept("--skip gpu,network,storage,nccl,audit,fabric").out,
+              HasSubstr("Only this machine was tested"));
+}
+
 TEST_F(Accept, AStepThatHangsEndsWithItsTime) {
   make("gpus: 1, ports: 0, nvml: {cuda_init: '!hang'}");
   const Outcome outcome = accept("--time 6s");

@@ -147,7 +147,7 @@ TEST_F(BenchGpu, HasNoVerdictWithoutAnNvidiaGpuThatWorks) {
 
 TEST_F(BenchGpu, RefusesBadOptions) {
   write("cards.yaml", "version: 1\ncards:\n  - {match: H100, teraflops: fast}\n");
-  for (const auto& [option, why] : {std::pair{"--duration=0", "--duration takes a number"},
+  for (const auto& [option, why] : {std::pair{"--duration=0", "--duration takes seconds"},
                                     {"--cublas=none", "no such file or folder"},
                                     {"--reference=cards.yaml", "cards.yaml:3: "}}) {
     const Outcome outcome = run(std::string("strata bench gpu ") + option);

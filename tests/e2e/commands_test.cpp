@@ -173,11 +173,39 @@ TEST_F(Commands, ExplainsRulesAndCodes) {
               AllOf(HasSubstr("ml.job.hung"), Not(HasSubstr("changed"))));
 }
 
+TEST_F(Commands, SecondsMayBeGivenAsATime) {
+  write("a.log", healthy_steps(3));
+  for (const std::string command : {"fit minimax-m2.7 --gpu h100 --gonka-config --timeout",
+                                    "check a.log --timeout", "fabric --from a.log --interval"}) {
+    for (const char* time : {" 90", " 0.5s", " 10m", " 1:30"})
+      EXPECT_THAT(run("strata " + command + time).err, Not(HasSubstr("takes seconds"))) << time;
+    for (const char* time : {" soon", " 4000d", "=-1", " nan"})
+      EXPECT_THAT(run("strata " + command + time).err, HasSubstr("takes seconds"))
+          << command << time;
+  }
+  EXPECT_EQ(run("strata record --hang-after 2h -- true").status, 0);
+  EXPECT_THAT(run("strata check --timeout 61m").err, HasSubstr("to 3600"));
+}
+
+TEST_F(Commands, AKernelLogThatExplainsNothingIsSaidTo) {
+  write("node1.dmesg", "[    0.000000] Linux version 6.1.0\n");
+  const std::string command =
+      "strata diagnose " + (project_root() / "examples/killed-rank").string();
+  EXPECT_THAT(run(command).out, Not(HasSubstr("No cause of this")));
+  EXPECT_THAT(run(command + " node1.dmesg").out,
+              HasSubstr("No cause of this is in the kernel logs"));
+}
+
 TEST_F(Commands, ASlipGetsANextStep) {
   for (const auto& [typed, hint] : {std::pair{"queue --for slurm", "did you mean --scheduler?"},
                                     {"diagnose --windw=7", "did you mean --window?"},
                                     {"deploy slurm --profile x", "go last, after --"},
                                     {"check --here", "see `strata check --help`"},
+                                    {"lint a.sbatch", "did you mean job lint?"},
+                                    {"run", "did you mean nccl run or scale run?"},
+                                    {"job write --gpu h100", "did you mean --gpu-type?"},
+                                    {"accept --node-pool a4", "did you mean --selector?"},
+                                    {"check -w gpu1 gpu2", "nodes are listed with commas"},
                                     {"diagnose", "give --job ID"},
                                     {"diagnose 4711", "give --job 4711"}}) {
     const Outcome refused = run(std::string("strata ") + typed);

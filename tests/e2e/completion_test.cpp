@@ -44,6 +44,9 @@ TEST_F(Completion, OffersWhatFitsThePlace) {
                                       {"agent --scheduler --onc", "--once"},
                                       {"record -- python --js", "<default> "},
                                       {"explain node.xid.off", "node.xid.off-the-bus"},
+                                      {"audit --layer s", "storage scheduler"},
+                                      {"job write --preset r", "relion"},
+                                      {"fit minim", "<default> minimax-m2.7"},
                                       {"completion ''", "bash zsh fish"},
                                       {"nonsense ''", ""}}) {
     EXPECT_EQ(offers(words), wanted) << words;
