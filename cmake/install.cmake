@@ -1,5 +1,5 @@
 # What is installed beside the program. scripts/package makes its packages from the same tree.
-install(FILES LICENSE README.md DESTINATION share/doc/strata)
+install(FILES CONTRIBUTING.md LICENSE README.md DESTINATION share/doc/strata)
 install(DIRECTORY docs examples integrations DESTINATION share/doc/strata
         PATTERN __pycache__ EXCLUDE)
 # The docs point into these tables, which the program has built in.

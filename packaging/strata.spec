@@ -26,6 +26,8 @@ Requires: libc.so.6(GLIBC_2.28)(64bit)
 %doc /usr/share/man/man1/strata*.1.gz
 %dir /usr/share/doc/strata
 %doc /usr/share/doc/strata/README.md
+%doc /usr/share/doc/strata/CONTRIBUTING.md
+%doc /usr/share/doc/strata/data
 %doc /usr/share/doc/strata/docs
 %doc /usr/share/doc/strata/examples
 /usr/share/doc/strata/integrations

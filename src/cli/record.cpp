@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/number_input.h"
 #include "cli/sampling.h"
 #include "record/wrapper.h"
 

@@ -14,6 +14,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "system/descriptor.h"
+#include "system/files.h"
 
 namespace strata {
 namespace {

@@ -204,3 +204,9 @@ def test_cmake_installs_into_a_users_prefix(packages, machine):
     assert machine.diagnoses(f"'{prefix}/bin/strata'", f"'{prefix}/share/doc/strata/examples'")
     unit = (prefix / "lib/systemd/system/strata-agent.service").read_text()
     assert f'ExecStart="{prefix}/bin/strata" agent' in unit
+    links = [
+        page.parent / target
+        for page in (prefix / "share/doc/strata").rglob("*.md")
+        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+    ]
+    assert len(links) > 100 and [one for one in links if not one.exists()] == []
