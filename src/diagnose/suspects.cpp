@@ -145,8 +145,7 @@ std::vector<std::string> evidence_to_collect(const Finding& victims,
   if (!any_file([](const FileRecords& file) { return !file.listing.jobs.empty(); }))
     wanted.emplace_back(
         "The scheduler's record: `sacct -j JOB -o JobID,State,ExitCode,MaxRSS,NodeList`, or "
-        "`kubectl "
-        "describe pod`.");
+        "`kubectl describe pod`.");
   if (victims.role != Role::wait) return wanted;
   if (!any_file([](const FileRecords& file) { return file.nccl && file.nccl->info_lines > 0; })) {
     wanted.emplace_back("From a rerun, NCCL's own log: NCCL_DEBUG=INFO.");

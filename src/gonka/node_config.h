@@ -17,8 +17,8 @@ struct NodeAddress {
 Result<Value> node_entry(const SizedModel& model, const GpuPool& pool, const std::vector<Gpu>& gpus,
                          const NodeAddress& address, const Catalog& catalog, Report& report);
 
-// If `model` is one of Gonka's, says which of these cards the network does not take, or not so few
-// of.
+// If `model` is one of Gonka's, says which of these cards the network does not take, and of which
+// one replica would make too small a node.
 void note_refused_cards(const SizedModel& model, const std::vector<GpuPool>& pools,
                         const Catalog& catalog, Report& report);
 
