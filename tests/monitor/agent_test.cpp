@@ -146,6 +146,7 @@ TEST_F(Agent, FollowsALogThatIsRotatedOrEmptied) {
   make_jobs();
   const RunningAgent agent(*this);
   const auto sees = [&](const std::string& change, double loss) {
+    SCOPED_TRACE(change);
     run(change);
     return agent.until([&](const Scrape& now) { return now.value("model_loss") == loss; });
   };

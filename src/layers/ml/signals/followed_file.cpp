@@ -11,7 +11,7 @@ namespace {
 
 using Kind = TrainingFeed::Kind;
 constexpr std::size_t kRememberedBytes = 64;
-constexpr double kTickSeconds = 0.02;     // How well the start of a process is known.
+constexpr double kTickSeconds = 0.02;     // How well the start of a process or a write is known.
 constexpr double kClockSkewSeconds = 60;  // A file server dates files by its own clock.
 
 // In one sample. Only the latest values matter, but an event file cannot be entered in the middle.
@@ -71,7 +71,9 @@ bool FollowedFile::poll(double now) {
   bytes.resize(static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
   offset_ += bytes.size();
   last_bytes_ = bytes.substr(bytes.size() - std::min(bytes.size(), kRememberedBytes));
-  feed_.feed(bytes, is_first ? std::min(written, now) : now);
+  // Files are dated by a clock that lags up to a tick. Without that, the log that follows a rotated
+  // one could seem the older of the two.
+  feed_.feed(bytes, is_first ? std::min(written + kTickSeconds, now) : now);
   grown_at_ = now;
   return true;
 }
