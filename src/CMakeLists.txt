@@ -17,6 +17,15 @@ endforeach()
 
 strata_folder(parse FAST USES model)
 
+# Each start reads YAML, and each byte of a log passes the parser, which is most of the time of the
+# sanitized tests. To optimise the rest too would cost more in the build than it saves.
+if(STRATA_SANITIZE)
+  foreach(folder base parse)
+    target_compile_options(strata_${folder} PRIVATE -O1)
+    set_target_properties(strata_${folder} PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+  endforeach()
+endif()
+
 set(layers layers/node layers/network layers/storage layers/scheduler layers/ml)
 foreach(layer ${layers})
   strata_folder(${layer} FAST USES parse catalog system)
